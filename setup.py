@@ -17,7 +17,7 @@ from setuptools.errors import CompileError, LinkError
 
 DEBUG = os.environ.get("SSLICE_DEBUG") == "1"
 
-# sslice/_cpu.h checks the CPU for the same features.
+# sslice/_runtime/platform.h checks the CPU for the same features.
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mf16c"]
@@ -54,7 +54,7 @@ def translate(name: str, source: str, flags: list[str]) -> list[Extension]:
     extension = Extension(
         name,
         [source],
-        include_dirs=["sslice", "sslice/kernels", numpy.get_include()],
+        include_dirs=["sslice/_runtime", "sslice/_kernels", numpy.get_include()],
         define_macros=[
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
@@ -73,7 +73,9 @@ class BuildWithOpenMP(build_ext):
     def build_extensions(self) -> None:
         self.parallel = self.parallel or True
         if self.has_openmp():
-            team = next(extension for extension in self.extensions if extension.name == "sslice._team")
+            team = next(
+                extension for extension in self.extensions if extension.name == "sslice._runtime.team"
+            )
             team.extra_compile_args.append("-fopenmp")
             team.extra_link_args.append("-fopenmp")
         else:
@@ -94,8 +96,9 @@ class BuildWithOpenMP(build_ext):
 
 extensions = []
 for isa, flags in ISA_FLAGS.items():
-    extensions += translate(f"sslice.kernels._{isa}", "sslice/kernels/entry.pyx", flags + KERNEL_FLAGS)
-for source in sorted(Path("sslice").glob("*.pyx")):
-    extensions += translate(f"sslice.{source.stem}", str(source), CALL_FLAGS)
+    extensions += translate(f"sslice._kernels._{isa}", "sslice/_kernels/entry.pyx", flags + KERNEL_FLAGS)
+for source in sorted(Path("sslice").rglob("*.pyx")):
+    if source.parent.name != "_kernels":
+        extensions += translate(".".join(source.with_suffix("").parts), str(source), CALL_FLAGS)
 
 setup(ext_modules=extensions, cmdclass={"build_ext": BuildWithOpenMP})

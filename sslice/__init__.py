@@ -22,12 +22,16 @@ __version__ = "0.1.0"
 if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")
 
-from sslice import _engine, _memory, _reports, _system, _team
+from sslice._engine import transfer as _transfer
 from sslice._functions import copy, slice, square, strided_slice
-from sslice._memory import empty_cache, memory, set_cache_limit
 from sslice._plan import Plan
+from sslice._runtime import memory as _memory
+from sslice._runtime import reports as _reports
+from sslice._runtime import system as _system
+from sslice._runtime import team as _team
+from sslice._runtime.memory import empty_cache, memory, set_cache_limit
+from sslice._runtime.threads import get_num_threads, set_num_threads
 from sslice._tensor import Tensor
-from sslice._threads import get_num_threads, set_num_threads
 
 __all__ = [
     "Plan",
@@ -49,9 +53,9 @@ def config() -> _reports.Config:
     """Return what this build and this machine give: instruction sets, OpenMP, threads and caches."""
     return _reports.Config(
         version=__version__,
-        isa=_engine.ISA,
-        available_isas=_engine.AVAILABLE_ISAS,
-        vectors=_engine.VECTORS,
+        isa=_transfer.ISA,
+        available_isas=_transfer.AVAILABLE_ISAS,
+        vectors=_transfer.VECTORS,
         openmp=_team.OPENMP,
         num_threads=get_num_threads(),
         cache_limit=_memory.get_cache_limit(),

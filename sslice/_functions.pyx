@@ -1,6 +1,6 @@
 """The operations as functions of any array. A strided input is read in place."""
 
-from sslice._index cimport Index, read_box, read_masked
+from sslice._indexing.index cimport Index, read_box, read_masked
 from sslice._tensor cimport take, take_all
 
 

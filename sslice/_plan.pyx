@@ -4,9 +4,9 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
-from sslice._index cimport MAX_ENTRIES, Index, as_tuple, read_basic, read_lengths
-from sslice._loop cimport View
-from sslice._select cimport Selection, Shape, checked_size, same_shape, select, shape_tuple
+from sslice._indexing.index cimport MAX_ENTRIES, Index, as_tuple, read_basic, read_lengths
+from sslice._engine.loop cimport View
+from sslice._indexing.select cimport Selection, Shape, checked_size, same_shape, select, shape_tuple
 from sslice._tensor cimport as_operand, as_target, produce, read_view
 
 from sslice import _stored

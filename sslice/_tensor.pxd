@@ -1,9 +1,9 @@
 cimport cython
 cimport numpy as cnp
 
-from sslice._index cimport Index
-from sslice._loop cimport View
-from sslice._select cimport Selection, Shape
+from sslice._indexing.index cimport Index
+from sslice._engine.loop cimport View
+from sslice._indexing.select cimport Selection, Shape
 
 
 @cython.final

@@ -6,18 +6,19 @@ from cpython.object cimport PyObject_RichCompare, PyTypeObject
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport int64_t
 
-from sslice cimport _memory
-from sslice._dtypes cimport holds_objects, refuse_dtype, set_squaring
-from sslice._engine cimport transfer
-from sslice._index cimport MAX_ENTRIES, MAX_RANK, read_basic, read_box, read_lengths, read_masked
-from sslice._select cimport Range, checked_size, same_shape, select, shape_tuple
-from sslice.kernels.job cimport COPY, Action
+from sslice._runtime cimport memory
+from sslice._engine.dtypes cimport holds_objects, refuse_dtype, set_squaring
+from sslice._engine.transfer cimport transfer
+from sslice._indexing.index cimport MAX_ENTRIES, MAX_RANK, read_basic, read_box, read_lengths, read_masked
+from sslice._indexing.select cimport Range, checked_size, same_shape, select, shape_tuple
+from sslice._kernels.job cimport COPY, Action
 
 import operator
 
 import numpy as np
 
-from sslice import _dlpack, _interop, _stored
+from sslice import _stored
+from sslice._interop import arrays, dlpack
 
 cnp.import_array()
 
@@ -53,14 +54,14 @@ cdef class Tensor:
     def __cinit__(self):
         # Empty but valid, should __init__ never run.
         self.data, self.dtype, self._shape.ndim = BLANK, BLANK_DTYPE, 1
-        _memory.count_tensors(1)
+        memory.count_tensors(1)
 
     def __init__(self, data, dtype=None, *, copy=None):
         cdef View source, target
         if dtype is None and copy is None and is_operand(data):
             operand = data
         else:
-            operand, copy = _interop.convert(data, dtype, copy)
+            operand, copy = arrays.convert(data, dtype, copy)
         cdef cnp.dtype given = read_view(&source, operand)
         if source.strides and copy is False:
             raise ValueError("Tensor: data is not C-contiguous, so it cannot be wrapped with copy=False")
@@ -75,15 +76,15 @@ cdef class Tensor:
         transfer(&source, NULL, &target, Action(COPY, 0, 0), True)
 
     def __dealloc__(self):
-        _memory.count_tensors(-1)
+        memory.count_tensors(-1)
         if self.owner is None and self.data != BLANK:
-            _memory.release(self.data, self.nbytes)
+            memory.release(self.data, self.nbytes)
 
     cdef int allocate(self, int ndim, const Py_ssize_t* lengths, cnp.dtype dtype) except -1:
         cdef Py_ssize_t nbytes = dtype.itemsize
         for axis in range(ndim):
             nbytes *= lengths[axis]
-        self.data, self.writable = _memory.allocate(nbytes), True
+        self.data, self.writable = memory.allocate(nbytes), True
         self.describe(ndim, lengths, dtype)
         return 0
 
@@ -227,7 +228,7 @@ cdef class Tensor:
     def __getbuffer__(self, Py_buffer* buffer, int flags):
         array = self.numpy()
         if flags & PyBUF_FORMAT and self.dtype.kind == b"V":
-            _interop.check_buffer_format(array)
+            arrays.check_buffer_format(array)
         PyObject_GetBuffer(array, buffer, flags)
         Py_DECREF(None)  # Cython's placeholder in buffer.obj, now overwritten
 
@@ -235,10 +236,10 @@ cdef class Tensor:
         return np.asarray(self.numpy(), dtype=dtype, copy=copy)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
-        return _dlpack.export(self, stream, max_version, dl_device, copy)
+        return dlpack.export(self, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self):
-        return _dlpack.CPU
+        return dlpack.CPU
 
     def __copy__(self):
         return take_all(self, False, None)
@@ -262,11 +263,11 @@ cdef inline bint is_writable(operand) noexcept:
 
 cdef object as_operand(x):
     """A Tensor or a plain ndarray. This may run any Python code, so it comes before every read_view."""
-    return x if is_operand(x) else _interop.as_array(x)
+    return x if is_operand(x) else arrays.as_array(x)
 
 
 cdef object as_target(out):
-    return out if out is None or is_operand(out) else _interop.as_target(out)
+    return out if out is None or is_operand(out) else arrays.as_target(out)
 
 
 cdef cnp.dtype read_view(View* view, operand):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import sslice
-from sslice import _engine
+from sslice._engine import transfer
 
 
 @pytest.fixture(params=["one thread", "threads", "streaming"])
@@ -15,9 +15,9 @@ def mode(request):
     """Each way that the driver runs a job. Streaming is forced, since the cache may be of any size."""
     threads = sslice.get_num_threads()
     sslice.set_num_threads(1 if request.param == "one thread" else 4)
-    traffic = _engine.set_streaming_traffic(0 if request.param == "streaming" else sys.maxsize)
+    traffic = transfer.set_streaming_traffic(0 if request.param == "streaming" else sys.maxsize)
     yield
-    _engine.set_streaming_traffic(traffic)
+    transfer.set_streaming_traffic(traffic)
     sslice.set_num_threads(threads)
 
 

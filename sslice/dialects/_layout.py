@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from sslice._functions import copy
-from sslice._interop import as_array
+from sslice._interop.arrays import as_array
 
 from ._operator import BAD_INPUT, INT64_MAX, Operator, Parameters, blame, distinct_axes
 from ._selection import MAX_RANK, Entry, Shape, read_shape

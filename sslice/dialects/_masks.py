@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sslice._index import strided_slice_index
+from sslice._indexing.index import strided_slice_index
 
 from ._operator import INT32_MAX, INT32_MIN, NeedsSize, Operator
 from ._selection import Cut, Entry, Selection, Shape, cuts_of

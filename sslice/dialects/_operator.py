@@ -8,8 +8,8 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from sslice._index import integer, integers
-from sslice._interop import as_array
+from sslice._indexing.index import integer, integers
+from sslice._interop.arrays import as_array
 from sslice._plan import Plan
 
 from ._selection import (

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from types import EllipsisType
 from typing import NamedTuple, TypeAlias
 
-from sslice._index import integer
+from sslice._indexing.index import integer
 
 MAX_RANK = 32
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from sslice._index import basic_index
+from sslice._indexing.index import basic_index
 
 from ._layout import Reshape, Reverse, reshaping
 from ._merging import within_rank

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sslice._index import strided_slice_index
+from sslice._indexing.index import strided_slice_index
 
 from ._masks import encode
 from ._operator import UINT32_MAX, Operator

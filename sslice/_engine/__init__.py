@@ -1,0 +1,1 @@
+"""Plans a Job for a pair of views, and runs it."""

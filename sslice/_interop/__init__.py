@@ -1,0 +1,1 @@
+"""Other libraries' arrays: NumPy, torch and DLPack."""

@@ -1,0 +1,1 @@
+"""What the process lends us: memory, threads and the limits on both."""

@@ -1,0 +1,52 @@
+import pytest
+
+from sslice._runtime import system
+
+V1 = "4:memory:/a/b\n2:cpu,cpuacct:/a/b\n1:cpuset:/\n"
+
+
+@pytest.fixture
+def root(tmp_path):
+    def build(cgroup, files):
+        for name, text in {"../../../proc/self/cgroup": cgroup, **files}.items():
+            path = (tmp_path / "sys/fs/cgroup" / name).resolve()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text)
+        return str(tmp_path)
+
+    return build
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "files", "cpus"),
+    [
+        ("0::/\n", {"cpu.max": "100000 100000"}, 1),
+        ("0::/\n", {"cpu.max": "20000 100000"}, 1),
+        ("0::/\n", {"cpu.max": "max 100000"}, None),
+        ("0::/a/b\n", {"a/b/cpu.max": "800000 100000", "a/cpu.max": "350000 100000"}, 3),
+        (V1, {"cpu/a/b/cpu.cfs_quota_us": "-1", "cpu/a/b/cpu.cfs_period_us": "100000"}, None),
+        (V1, {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),  # as Docker mounts it
+        ("", {}, None),
+    ],
+)
+def test_cpu_quota(root, cgroup, files, cpus):
+    assert system.cpu_quota(root(cgroup, files)) == cpus
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "files"),
+    [
+        ("0::/a/b\n", {"a/b/memory.max": "max", "a/memory.max": "4096"}),
+        (V1, {"memory/a/b/memory.limit_in_bytes": "4096", "memory/memory.limit_in_bytes": str(2**63)}),
+    ],
+)
+def test_memory_limit(root, cgroup, files):
+    assert system.memory_limit(root(cgroup, files)) == 4096
+
+
+def test_last_level_cache(root):
+    folder = "../../devices/system/cpu/cpu0/cache"
+    assert (
+        system.last_level_cache(root("", {f"{folder}/index0/size": "48K", f"{folder}/index3/size": "8192K"}))
+        == 8 << 20
+    )
