@@ -11,6 +11,7 @@ cdef struct Work:
     Py_ssize_t tiles
     Py_ssize_t chunk  # the tiles that a thread claims at a time
     int threads  # counting the caller
+    bint forced  # every thread does its own share, however late
 
 cdef int thread_ceiling() noexcept nogil
 cdef int usable_cpus() noexcept nogil

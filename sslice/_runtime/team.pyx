@@ -92,7 +92,8 @@ cdef void take_part(int me) noexcept nogil:
     cdef Work work = seats[me].work
     cdef Py_ssize_t start, length, first, last
     # With one chunk each, a worker could only delay the caller by looking for more.
-    for turn in range(work.threads if me == 0 or work.chunk * work.threads < work.tiles else 1):
+    cdef bint helps = not work.forced and (me == 0 or work.chunk * work.threads < work.tiles)
+    for turn in range(work.threads if helps else 1):
         owner = (me + turn) % work.threads
         start = work.tiles * owner // work.threads
         length = work.tiles * (owner + 1) // work.threads - start
@@ -151,6 +152,8 @@ cdef void share(const Work* work) noexcept nogil:
             PyThread_release_lock(seats[i].bell)
     take_part(0)
     for i in range(1, work.threads):
+        while work.forced and wait_while(&seats[i], OFFERED):
+            pass
         if load(&seats[i].state) != OFFERED or not replace(&seats[i].state, OFFERED, IDLE):
             while wait_while(&seats[i], WORKING):
                 pass

@@ -34,6 +34,7 @@ cdef enum:
 cdef Py_ssize_t large_cost = min(max(system.LAST_LEVEL_CACHE // 2, 2 * COST_PER_WAKE), 16 << 20)
 cdef int quota = min(system.cpu_quota() or MAX_THREADS, MAX_THREADS)
 cdef Py_ssize_t requested = 0  # by set_num_threads; 0 for the default
+cdef Py_ssize_t forced = 0  # by force_threads
 cdef Py_ssize_t callers = 0  # inside run_tiles now
 
 # Only a caller that found nobody else inside touches these.
@@ -68,11 +69,15 @@ cdef void run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cos
     cdef int threads = min(threads_earned(cost), tiles) if alone else 1
     cdef Py_ssize_t chunks
     cdef Work work
-    if threads == 1:
+    if alone and load(&forced):
+        threads = max(min(load(&forced), tiles, recruit(load(&forced))), 1)
+        work = Work(task, job, tiles, 1, threads, True)
+        share(&work)
+    elif threads == 1:
         task(job, 0, tiles)
     else:
         chunks = threads * min(max(cost // (threads * COST_PER_CHUNK), 1), <Py_ssize_t>CHUNKS_PER_THREAD)
-        work = Work(task, job, tiles, (tiles - 1) // chunks + 1, threads)
+        work = Work(task, job, tiles, (tiles - 1) // chunks + 1, threads, False)
         share(&work)
     if alone:
         last_end_ns = now_ns()
@@ -100,3 +105,8 @@ def set_num_threads(n):
     if count < 1:
         raise ValueError(f"set_num_threads: n = {count} must be 1 or more")
     exchange(&requested, count)
+
+
+def force_threads(Py_ssize_t n):
+    """For tests: share every job among `n` threads, a tile at a time. 0 is off. Return the previous `n`."""
+    return exchange(&forced, min(max(n, 0), <Py_ssize_t>MAX_THREADS))
