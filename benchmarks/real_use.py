@@ -70,7 +70,7 @@ def in_a_frame_loop() -> Measurements:
         ("full size", s_[..., ::-1], 4),
     ]:
         view = frame[index].transpose(2, 0, 1)[None]
-        check(sslice.copy(view).numpy(), view)
+        check(sslice.copy(view), view)
         nodes = [
             make_node("Cast", ["x"], ["pixels"], to=TensorProto.FLOAT),
             make_node("Conv", ["pixels", "first"], ["edges"], strides=[stride, stride]),
@@ -84,7 +84,7 @@ def in_a_frame_loop() -> Measurements:
         }
         session = make_session(nodes, weights, view, DEFAULT_THREADS)
         step = Call(
-            "session.run(None, {'x': sslice.copy(view).numpy()})", session=session, sslice=sslice, view=view
+            "session.run(None, {'x': sslice.copy(view)})", session=session, sslice=sslice, view=view
         )
         yield label, partial(step.median, FRAME_LOOP_SECONDS)
 

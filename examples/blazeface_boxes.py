@@ -24,9 +24,9 @@ anchors = INPUT_PIXELS * np.array(
 output = np.full(OUTPUT_SHAPE, -9, np.float32)  # stands in for the model, which sees one face
 output[270, :5] = 4, 1, -2, 40, 50
 
-faces = take_logits(output).numpy() > 0
-centres = anchors + take_offsets(output).numpy()
-half_sizes = take_sizes(output).numpy() / 2
+faces = take_logits(output) > 0
+centres = anchors + take_offsets(output)
+half_sizes = take_sizes(output) / 2
 boxes = np.hstack([centres - half_sizes, centres + half_sizes])[faces]
 
 assert boxes.tolist() == [[41, 41, 81, 91]]

@@ -11,7 +11,7 @@ half_size_rgb = sslice.Plan(BLOCK, np.s_[:, ::2, ::2, ::-1])
 
 
 def run_block(block, plan):
-    return plan(block).numpy()
+    return plan(block)
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def main():
     for batch in (1, 8):
         hidden = np.random.default_rng(batch).standard_normal((batch, 128, 768), dtype=np.float32)
         (result,) = session.run(None, {"x": hidden})
-        np.testing.assert_array_equal(result, last_token(hidden).numpy())
+        np.testing.assert_array_equal(result, last_token(hidden))
         print(f"batch {batch}: onnxruntime gives the same {result.shape} result as sslice")
 
 

@@ -2,15 +2,16 @@
 
 Every call takes one way through the package, each stage knowing only the next:
 
-    _tensor, _functions, _plan   the public calls; _interop and _dlpack view foreign arrays
-    _index                       Python arguments -> Index
-    _select                      Index + shape -> Selection: a start, count and step for each axis
-    _loop                        Selection + strides -> Loop: axes merged, strides in bytes
-    _engine                      settles _overlap, then runs the Loop as a job of tiles
-    kernels/                     the nogil loops, built once for each instruction set
-    _threads, _team              how many threads a job earns, and the OpenMP team that they come from
+    _tensor, _functions, _plan   the public calls
+    _apply                       the steps that they share: read the operands, check or allocate, transfer
+    _operand, _storage           any input as memory to read or write; a result of the input's kind
+    _engine/                     reduces a selection to a loop, settles overlap, and runs it as a job of tiles
+    _kernels/                    the nogil loops, built once for each instruction set
+    _runtime/                    the cache of buffers, the threads, and what the system allows
+    _indexing/                   Python arguments -> Index; Index + shape -> Selection
+    _interop/                    NumPy, torch and DLPack
 
-_memory owns the results' buffers. dialects/ holds each framework's operators, and loads on first use.
+dialects/ holds each framework's operators, and loads on first use.
 """
 
 from importlib import import_module
@@ -32,6 +33,8 @@ from sslice._runtime import team as _team
 from sslice._runtime.memory import empty_cache, memory, set_cache_limit
 from sslice._runtime.threads import get_num_threads, set_num_threads
 from sslice._tensor import Tensor
+
+import_module("sslice._stored")  # teaches pickle about Tensor and Plan
 
 __all__ = [
     "Plan",

@@ -1,7 +1,7 @@
 """The operations as functions of any array. A strided input is read in place."""
 
+from sslice._apply cimport apply_index, apply_to_all
 from sslice._indexing.index cimport Index, read_box, read_masked
-from sslice._tensor cimport take, take_all
 
 
 def slice(x, begin, size=None, *, out=None):
@@ -16,7 +16,7 @@ def slice(x, begin, size=None, *, out=None):
 
     Returns
     -------
-    A new Tensor, or `out`.
+    `out`, or a new array: an ndarray for an ndarray, a torch tensor for one, and otherwise a Tensor.
 
     Examples
     --------
@@ -25,7 +25,7 @@ def slice(x, begin, size=None, *, out=None):
     """
     cdef Index index
     read_box(&index, begin, size)
-    return take(x, &index, out)
+    return apply_index(x, &index, out)
 
 
 def strided_slice(
@@ -47,7 +47,7 @@ def strided_slice(
 
     Returns
     -------
-    A new Tensor, or `out`.
+    `out`, or a new array: an ndarray for an ndarray, a torch tensor for one, and otherwise a Tensor.
 
     Examples
     --------
@@ -58,22 +58,22 @@ def strided_slice(
     read_masked(
         &index, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
     )
-    return take(x, &index, out)
+    return apply_index(x, &index, out)
 
 
 def square(x, *, out=None):
-    """Square each element into a new Tensor, or into `out`. Integers wrap.
+    """Square each element into a new array of `x`'s kind, or into `out`. Integers wrap.
 
     Examples
     --------
     >>> square([1.5, -3.0]).tolist()
     [2.25, 9.0]
     """
-    return take_all(x, True, out)
+    return apply_to_all(x, True, out)
 
 
 def copy(x, *, out=None):
-    """Copy any strided view, in one pass, into a new contiguous Tensor or into `out`.
+    """Copy any strided view, in one pass, into a new contiguous array of `x`'s kind, or into `out`.
 
     Examples
     --------
@@ -81,4 +81,4 @@ def copy(x, *, out=None):
     >>> copy(np.arange(6).reshape(2, 3)[::-1].T).tolist()
     [[3, 0], [4, 1], [5, 2]]
     """
-    return take_all(x, False, out)
+    return apply_to_all(x, False, out)

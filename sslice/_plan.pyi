@@ -1,17 +1,23 @@
-from typing import SupportsIndex, TypeVar, final, overload
+# mypy: disable-error-code="overload-overlap"
+from typing import Any, SupportsIndex, final, overload
 
+from numpy.typing import NDArray
+
+from sslice._indexing.types import Entry, Integers, Key
+from sslice._interop.types import Data, Out, Torch
 from sslice._tensor import Tensor
-from sslice._types import Data, Entry, Integers, Key
-
-_Out = TypeVar("_Out")
 
 @final
 class Plan:
     def __new__(cls, shape: SupportsIndex | Integers, index: Key) -> Plan: ...
     @overload
+    def __call__(self, x: NDArray[Any], *, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def __call__(self, x: Torch, *, out: None = None) -> Torch: ...
+    @overload
     def __call__(self, x: Data, *, out: None = None) -> Tensor: ...
     @overload
-    def __call__(self, x: Data, *, out: _Out) -> _Out: ...
+    def __call__(self, x: Data, *, out: Out) -> Out: ...
     @property
     def input_shape(self) -> tuple[int, ...]: ...
     @property

@@ -4,12 +4,10 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
+from sslice._apply cimport apply_selection
 from sslice._indexing.index cimport MAX_ENTRIES, Index, as_tuple, read_basic, read_lengths
-from sslice._engine.loop cimport View
 from sslice._indexing.select cimport Selection, Shape, checked_size, same_shape, select, shape_tuple
-from sslice._tensor cimport as_operand, as_target, produce, read_view
-
-from sslice import _stored
+from sslice._operand cimport as_operand, as_target
 
 
 cdef extern from "Python.h":
@@ -60,12 +58,12 @@ cdef class Plan:
         return self.run(x, out)
 
     cdef object run(self, x, out):
-        cdef View source
-        operand, target = as_operand(x), as_target(out)
-        dtype = read_view(&source, operand)
-        if not same_shape(source.ndim, source.lengths, self.shape.ndim, self.shape.lengths):
-            raise ValueError(f"this plan is for shape {self.input_shape}, but x has shape {operand.shape}")
-        return produce(&source, dtype, &self.selection, False, target, out)
+        source = as_operand(x)
+        target = None if out is None else as_target(out, source)
+        source.locate()
+        if not same_shape(source.view.ndim, source.view.lengths, self.shape.ndim, self.shape.lengths):
+            raise ValueError(f"this plan is for shape {self.input_shape}, but x has shape {source.shape}")
+        return apply_selection(source, &self.selection, False, target)
 
     @property
     def input_shape(self):
@@ -106,9 +104,6 @@ cdef class Plan:
     def __repr__(self):
         index = ", ".join(map(_spell, self.index)) or "()"
         return f"<Plan {self.input_shape}[{index}] -> {self.output_shape}>"
-
-    def __reduce__(self):
-        return _stored.reduce_plan(self)
 
 
 cdef object call_directly(Plan plan, PyObject** arguments, size_t flagged_count, PyObject* keywords):

@@ -1,39 +1,31 @@
-"""Tensor, and the path that every operation takes: view the operands, allocate, transfer."""
+"""Tensor: its methods, and the Python protocols that it follows."""
 
 cimport cython
-from cpython.buffer cimport PyBUF_FORMAT, PyObject_GetBuffer
-from cpython.object cimport PyObject_RichCompare, PyTypeObject
-from cpython.ref cimport Py_DECREF, Py_INCREF
+cimport numpy as cnp
+from cpython.buffer cimport PyBUF_FORMAT, PyBUF_ND, PyObject_GetBuffer
+from cpython.object cimport PyObject_RichCompare
+from cpython.ref cimport Py_DECREF
 from libc.stdint cimport int64_t
 
-from sslice._runtime cimport memory
-from sslice._engine.dtypes cimport holds_objects, refuse_dtype, set_squaring
-from sslice._engine.transfer cimport transfer
-from sslice._indexing.index cimport MAX_ENTRIES, MAX_RANK, read_basic, read_box, read_lengths, read_masked
-from sslice._indexing.select cimport Range, checked_size, same_shape, select, shape_tuple
-from sslice._kernels.job cimport COPY, Action
+from sslice._apply cimport apply_index, apply_to_all
+from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
+from sslice._indexing.select cimport checked_size, shape_tuple
+from sslice._interop.ndarray cimport ndarray_over
+from sslice._operand cimport as_operand
+from sslice._storage cimport TensorBase, borrow_buffer, set_tensor_factory
 
 import operator
 
 import numpy as np
 
-from sslice import _stored
 from sslice._interop import arrays, dlpack
 
 cnp.import_array()
 
-cdef extern from "numpy/arrayobject.h":
-    PyTypeObject PyArray_Type
-    object PyArray_NewFromDescr(PyTypeObject*, cnp.dtype, int, const void*, void*, void*, int, void*)
-
-cdef cnp.dtype BLANK_DTYPE = np.dtype(np.uint8)
-cdef char* BLANK = b""
-
 
 @cython.final
 @cython.no_gc
-@cython.freelist(16)
-cdef class Tensor:
+cdef class Tensor(TensorBase):
     """A shape, a dtype and one C-contiguous buffer.
 
     Parameters
@@ -51,62 +43,21 @@ cdef class Tensor:
     [[3, 1], [6, 4]]
     """
 
-    def __cinit__(self):
-        # Empty but valid, should __init__ never run.
-        self.data, self.dtype, self._shape.ndim = BLANK, BLANK_DTYPE, 1
-        memory.count_tensors(1)
-
     def __init__(self, data, dtype=None, *, copy=None):
-        cdef View source, target
-        if dtype is None and copy is None and is_operand(data):
-            operand = data
-        else:
-            operand, copy = arrays.convert(data, dtype, copy)
-        cdef cnp.dtype given = read_view(&source, operand)
-        if source.strides and copy is False:
+        if dtype is not None or copy is not None or not (type(data) is Tensor or cnp.PyArray_CheckExact(data)):
+            data, copy = arrays.convert(data.numpy() if type(data) is Tensor else data, dtype, copy)
+        source = as_operand(data)
+        source.locate()
+        if source.view.strides and copy is False:
             raise ValueError("Tensor: data is not C-contiguous, so it cannot be wrapped with copy=False")
+        if copy or source.view.strides != NULL:
+            source = as_operand(apply_to_all(source, False, None))
+            source.locate()
+        buffer = (<Tensor>data).buffer if type(data) is Tensor else borrow_buffer(source.array, source.writable)
         with cython.critical_section(self):
-            if self.data != BLANK or self.owner is not None:  # arrays may be pointing into our buffer
+            if self.buffer is not None:  # a call on another thread may be reading it
                 raise TypeError("a Tensor cannot be initialised twice")
-            if not copy and not source.strides:
-                self.borrow(operand, source.ndim, source.lengths)
-                return
-            self.allocate(source.ndim, source.lengths, given)
-        self.show(&target)
-        transfer(&source, NULL, &target, Action(COPY, 0, 0), True)
-
-    def __dealloc__(self):
-        memory.count_tensors(-1)
-        if self.owner is None and self.data != BLANK:
-            memory.release(self.data, self.nbytes)
-
-    cdef int allocate(self, int ndim, const Py_ssize_t* lengths, cnp.dtype dtype) except -1:
-        cdef Py_ssize_t nbytes = dtype.itemsize
-        for axis in range(ndim):
-            nbytes *= lengths[axis]
-        self.data, self.writable = memory.allocate(nbytes), True
-        self.describe(ndim, lengths, dtype)
-        return 0
-
-    cdef int borrow(self, operand, int ndim, const Py_ssize_t* lengths) except -1:
-        cdef View view
-        self.describe(ndim, lengths, read_view(&view, operand))
-        self.data, self.writable = view.data, is_writable(operand)
-        # Python frees tuples without recursing, so a long chain of wrappers cannot overflow the stack.
-        borrowed = type(operand) is Tensor and (<Tensor>operand).owner is not None
-        self.owner = (<Tensor>operand).owner if borrowed else (operand,)
-        return 0
-
-    cdef void describe(self, int ndim, const Py_ssize_t* lengths, cnp.dtype dtype) noexcept:
-        cdef Py_ssize_t size = 1
-        for axis in range(ndim):
-            self._shape.lengths[axis] = lengths[axis]
-            size *= lengths[axis]
-        self._shape.ndim, self.dtype, self.size, self.nbytes = ndim, dtype, size, size * dtype.itemsize
-
-    cdef void show(self, View* view) noexcept:
-        view.data, view.itemsize = self.data, self.dtype.itemsize
-        view.ndim, view.lengths, view.strides = self._shape.ndim, &self._shape.lengths[0], NULL
+            self.assign(buffer, source.view.data, source.dtype, source.view.ndim, source.view.lengths)
 
     @property
     def shape(self):
@@ -120,7 +71,7 @@ cdef class Tensor:
         """Copy a box. See `sslice.slice`."""
         cdef Index index
         read_box(&index, begin, size)
-        return take(self, &index, out)
+        return apply_index(self, &index, out)
 
     def strided_slice(
         self, begin, end, strides=None, begin_mask=0, end_mask=0, ellipsis_mask=0, new_axis_mask=0,
@@ -131,16 +82,18 @@ cdef class Tensor:
         read_masked(
             &index, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
         )
-        return take(self, &index, out)
+        return apply_index(self, &index, out)
 
     def square(self, *, out=None):
         """Square each element into a new Tensor, or into `out`. See `sslice.square`."""
-        return take_all(self, True, out)
+        return apply_to_all(self, True, out)
 
     def __getitem__(self, key):
         cdef Index index
         read_basic(&index, key)
-        return take(self, &index, None)
+        result = <Tensor>apply_index(self, &index, None)
+        result.buffer.from_indexing = True
+        return result
 
     def __setitem__(self, key, value):
         raise TypeError(
@@ -161,20 +114,18 @@ cdef class Tensor:
             lengths[free] = self.size // size
         elif free >= 0 or size != self.size:
             raise ValueError(f"reshape: shape {asked} cannot hold the {self.size} elements of {self.shape}")
-        cdef Tensor result = Tensor.__new__(Tensor)
-        result.borrow(self, ndim, <Py_ssize_t*>lengths)
-        return result
+        return self.share(0, ndim, <Py_ssize_t*>lengths)
+
+    cdef Tensor share(self, Py_ssize_t offset_bytes, int ndim, const Py_ssize_t* lengths):
+        cdef Tensor part = Tensor.__new__(Tensor)
+        part.assign(self.buffer, self.data + offset_bytes, self.dtype, ndim, lengths)
+        return part
 
     cpdef cnp.ndarray numpy(self):
         """Return an ndarray that shares this buffer."""
-        cdef int flags = cnp.NPY_ARRAY_WRITEABLE if self.writable else 0
-        Py_INCREF(self.dtype)  # both calls steal a reference
-        array = PyArray_NewFromDescr(
-            &PyArray_Type, self.dtype, self._shape.ndim, self._shape.lengths, NULL, self.data, flags, NULL
+        return ndarray_over(
+            self.buffer, self.data, self.dtype, self._shape.ndim, self._shape.lengths, NULL, self.is_writable()
         )
-        Py_INCREF(self)
-        cnp.PyArray_SetBaseObject(<cnp.ndarray>array, self)
-        return <cnp.ndarray>array
 
     def tolist(self):
         """Return the elements as nested lists of Python scalars."""
@@ -190,7 +141,15 @@ cdef class Tensor:
         return self._shape.lengths[0]
 
     def __iter__(self):
-        return map(self.__getitem__, range(len(self)))
+        return self.rows(range(len(self)))
+
+    def __reversed__(self):
+        return self.rows(reversed(range(len(self))))
+
+    cdef object rows(self, positions):
+        """These share the buffer, so that a row can be `out`."""
+        cdef Py_ssize_t row_bytes = self.nbytes // max(len(self), 1)
+        return (self.share(i * row_bytes, self._shape.ndim - 1, &self._shape.lengths[1]) for i in positions)
 
     def __contains__(self, value):
         return value in self.numpy()
@@ -226,6 +185,8 @@ cdef class Tensor:
         return format(self.numpy(), spec) if spec else repr(self)
 
     def __getbuffer__(self, Py_buffer* buffer, int flags):
+        if not flags & (PyBUF_ND | PyBUF_FORMAT):  # torch.asarray asks so, and reads any bytes as float32
+            raise BufferError("a Tensor gives no buffer without its shape and dtype: pass t.numpy()")
         array = self.numpy()
         if flags & PyBUF_FORMAT and self.dtype.kind == b"V":
             arrays.check_buffer_format(array)
@@ -236,104 +197,28 @@ cdef class Tensor:
         return np.asarray(self.numpy(), dtype=dtype, copy=copy)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
-        return dlpack.export(self, stream, max_version, dl_device, copy)
+        return dlpack.export(self.numpy(), aligned_copy, stream, max_version, dl_device, copy)
 
     def __dlpack_device__(self):
         return dlpack.CPU
 
     def __copy__(self):
-        return take_all(self, False, None)
+        return apply_to_all(self, False, None)
 
     def __deepcopy__(self, memo):
-        return take_all(self, False, None)
+        return apply_to_all(self, False, None)
 
-    def __reduce__(self):
-        return _stored.reduce_tensor(self)
-
-
-cdef inline bint is_operand(x) noexcept:
-    return type(x) is Tensor or cnp.PyArray_CheckExact(x)
+    def __sizeof__(self):
+        """Shared bytes count too: this Tensor keeps them alive, and Dask decides by it what to spill."""
+        return object.__sizeof__(self) + self.nbytes
 
 
-cdef inline bint is_writable(operand) noexcept:
-    if type(operand) is Tensor:
-        return (<Tensor>operand).writable
-    return cnp.PyArray_ISWRITEABLE(<cnp.ndarray>operand)
+cdef object aligned_copy(array):
+    return apply_to_all(array, False, None)
 
 
-cdef object as_operand(x):
-    """A Tensor or a plain ndarray. This may run any Python code, so it comes before every read_view."""
-    return x if is_operand(x) else arrays.as_array(x)
+cdef TensorBase blank_tensor():
+    return Tensor.__new__(Tensor)
 
 
-cdef object as_target(out):
-    return out if out is None or is_operand(out) else arrays.as_target(out)
-
-
-cdef cnp.dtype read_view(View* view, operand):
-    if type(operand) is Tensor:
-        (<Tensor>operand).show(view)
-        return (<Tensor>operand).dtype
-    cdef cnp.ndarray array = <cnp.ndarray>operand
-    cdef cnp.dtype dtype = array.descr
-    if holds_objects(dtype):
-        refuse_dtype(dtype)
-    if array.ndim > MAX_RANK:
-        raise ValueError(f"the array has rank {array.ndim}, past the limit of {MAX_RANK}")
-    view.data, view.itemsize = array.data, dtype.itemsize
-    view.ndim, view.lengths = array.ndim, <Py_ssize_t*>array.shape
-    view.strides = NULL if cnp.PyArray_IS_C_CONTIGUOUS(array) else <Py_ssize_t*>array.strides
-    return dtype
-
-
-cdef object produce(
-    const View* source, cnp.dtype dtype, const Selection* selection, bint squared, target, out
-):
-    """Fill `target`, which is `as_target(out)`, or else a new Tensor. No selection means everything."""
-    cdef int ndim = source.ndim
-    cdef const Py_ssize_t* lengths = source.lengths
-    cdef const Range* ranges = NULL
-    if selection:
-        ndim = selection.shape.ndim
-        lengths = &selection.shape.lengths[0]
-        ranges = &selection.ranges[0]
-    cdef Action action = Action(COPY, 0, 0)
-    if squared:
-        set_squaring(&action, dtype)
-    cdef cnp.dtype wanted = cnp.PyArray_DescrNewByteorder(dtype, b"=") if action.swap_in else dtype
-    cdef View view
-    cdef Tensor result
-    if out is None:
-        result = Tensor.__new__(Tensor)
-        result.allocate(ndim, lengths, wanted)
-        result.show(&view)
-        transfer(source, ranges, &view, action, True)
-        return result
-
-    cdef cnp.dtype given = read_view(&view, target)
-    if not same_shape(view.ndim, view.lengths, ndim, lengths):
-        shape = shape_tuple(ndim, lengths)
-        raise ValueError(f"out has shape {target.shape}, but the result has shape {shape}")
-    if given is not wanted and not cnp.PyArray_EquivTypes(given, wanted):
-        if not cnp.PyArray_EquivTypes(given, dtype):
-            raise TypeError(f"out has dtype {given}, but the result has dtype {wanted}")
-        action.swap_out = action.swap_in
-    if not is_writable(target):
-        raise ValueError("out is read-only")
-    transfer(source, ranges, &view, action, False)
-    return out
-
-
-cdef object take(x, const Index* index, out):
-    cdef View source
-    cdef Selection selection
-    operand, target = as_operand(x), as_target(out)
-    dtype = read_view(&source, operand)
-    select(&selection, index, source.ndim, source.lengths)
-    return produce(&source, dtype, &selection, False, target, out)
-
-
-cdef object take_all(x, bint squared, out):
-    cdef View source
-    operand, target = as_operand(x), as_target(out)
-    return produce(&source, read_view(&source, operand), NULL, squared, target, out)
+set_tensor_factory(blank_tensor)

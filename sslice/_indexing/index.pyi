@@ -1,6 +1,6 @@
 from typing import SupportsIndex
 
-from sslice._types import Entry, Integers, Key
+from sslice._indexing.types import Entry, Integers, Key
 
 def basic_index(key: Key) -> tuple[Entry, ...]: ...
 def strided_slice_index(

@@ -183,10 +183,13 @@ cdef inline int read_basic_entry(Index* index, entry) except -1:
             if index.entries[earlier].kind == ELLIPSIS:
                 raise IndexError(f"index[{earlier}] and index[{position}] are each an ellipsis: use one")
         append(index, ELLIPSIS)
-    elif PyIndex_Check(entry):
+    elif type(entry) is int or (PyIndex_Check(entry) and not poses_as_integer(entry)):
         append(index, PICK, read_integer(entry, "", "index", position))
     else:
-        raise TypeError(f"index[{position}] must be an integer, a slice, None or ..., not {entry!r:.80}")
+        raise TypeError(
+            f"only basic indexing is supported, so index[{position}] must be an integer, a slice, None or ..., "
+            f"not {entry!r:.80}. For a mask or a list of positions, index the ndarray from .numpy()"
+        )
     return 0
 
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-import sslice
-from sslice._interop import dlpack
+from sslice._interop import dlpack, pytorch
+from sslice._interop.dtypes import refuse_opaque
 
 # Asked to export any other dtype, TensorFlow aborts the process.
 _TENSORFLOW_EXPORTS = r"bool|(u?int|b?float|complex)(8|16|32|64|128)"
@@ -21,52 +21,28 @@ def _is_instance(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def _view_of_torch(tensor: Any, shared: bool) -> NDArray[Any]:
-    """Through `numpy()`, which is faster than DLPack and stops torch from resizing the memory under us."""
-    if tensor.requires_grad:
-        raise TypeError("this tensor requires gradients, which sslice does not track: call .detach() first")
-    try:
-        array: NDArray[Any] = tensor.numpy()
-        return array
-    except (TypeError, RuntimeError) as refusal:
-        if not tensor.is_cpu:
-            raise TypeError(f"sslice runs on the CPU, not on {tensor.device}: call .cpu() first") from None
-        if tensor.is_neg() or tensor.is_conj():
-            if shared:
-                raise ValueError(
-                    "a lazily negated or conjugated view cannot be out= or take copy=False: "
-                    "its memory has the other sign"
-                ) from None
-            return _view_of_torch(tensor.resolve_neg().resolve_conj(), shared)
-        name = str(tensor.dtype).removeprefix("torch.")
-        if name not in dlpack.ML_CODES:
-            raise TypeError(f"sslice cannot read this tensor: {refusal}") from None
-    bits = getattr(sys.modules["torch"], f"int{8 * tensor.itemsize}")
-    return _view_of_torch(tensor.view(bits), shared).view(dlpack.ml_dtype(name))
-
-
 def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
-    """The memory that an array-like object holds; None for lists, scalars and the like.
+    """The memory that an array-like object holds; None for lists, scalars and whatever else NumPy must read.
 
     `shared` refuses an object whose values can be had only as a copy.
     """
-    if _is_instance(data, "torch", "Tensor"):
-        return _view_of_torch(data, shared)
     if isinstance(data, np.ndarray):
         if _is_instance(data, "numpy.ma", "MaskedArray"):
             raise TypeError("a masked array is not supported, since its mask would be lost: pass .filled()")
         return np.asarray(data)
-    if isinstance(data, sslice.Tensor):
-        return data.numpy()
     if isinstance(data, (list, tuple, int, float, np.generic)):
         return None
+    if pytorch.is_tensor(data):
+        return pytorch.view_memory(pytorch.as_plain(data), shared)
     if _is_instance(data, "tensorflow", "Tensor") and not re.fullmatch(_TENSORFLOW_EXPORTS, data.dtype.name):
-        return None
+        constant = np.asarray(data).view()
+        constant.flags.writeable = False  # TensorFlow hands over the constant's own memory as writable
+        return constant
     if hasattr(data, "__dlpack__"):
-        return dlpack.receive(data)
+        return dlpack.receive(data, shared)
     try:
         buffer = memoryview(data)
-    except TypeError:
+    except (TypeError, BufferError):
         return None
     return np.asarray(buffer)
 
@@ -76,7 +52,7 @@ def as_array(data: Any) -> NDArray[Any]:
     return np.asarray(data) if view is None else view
 
 
-def as_target(out: Any) -> NDArray[Any]:
+def as_shared_array(out: Any) -> NDArray[Any]:
     view = _view(out, shared=True)
     if view is None:
         raise TypeError(f"out must be a Tensor, an ndarray or another CPU array, not {type(out).__name__}")
@@ -89,10 +65,24 @@ def convert(data: Any, dtype: DTypeLike | None, copy: bool | None) -> tuple[NDAr
         raise TypeError(f"Tensor: copy must be True, False or None, not {copy!r}")
     copy = None if copy is None else bool(copy)
     view = _view(data, shared=copy is False)
+    if view is not None:
+        refuse_opaque(view.dtype)
     array = np.asarray(data if view is None else view, dtype, copy=False if copy is False else None)
     # What NumPy has just built moves to our own memory, which is aligned and counted.
-    built = array is not view and array.flags.owndata and copy is not False
-    return array, built or copy
+    if array is not view and array.flags.owndata and copy is not False:
+        return array, True
+    if not copy and array.flags.c_contiguous and pytorch.is_tensor(data):  # the Tensor will share it
+        return pytorch.lock_memory(pytorch.as_plain(data)), copy
+    return array, copy
+
+
+def is_lazy(data: Any) -> bool:
+    """Whether indexing reads only the part asked for, as in h5py, zarr and other chunked arrays."""
+    if not hasattr(type(data), "chunks") and not type(data).__module__.startswith("h5py."):
+        return False
+    shape, dtype = getattr(data, "shape", None), getattr(data, "dtype", None)
+    known_shape = isinstance(shape, tuple) and all(isinstance(length, int) for length in shape)
+    return known_shape and isinstance(dtype, np.dtype) and not dtype.shape
 
 
 def check_buffer_format(array: NDArray[Any]) -> None:

@@ -2,28 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-import sslice
 from sslice._interop import capsule as _capsule
+from sslice._interop.dtypes import ML_CODES, named_dtype, refuse_opaque
 
 CPU = (1, 0)
 _HOST_DEVICES = (1, 3, 11)  # the CPU, and memory that CUDA or ROCm has pinned there
 _UNSIGNED = 1
-ML_CODES = {
-    "bfloat16": 4,
-    "float8_e3m4": 7,
-    "float8_e4m3": 8,
-    "float8_e4m3b11fnuz": 9,
-    "float8_e4m3fn": 10,
-    "float8_e4m3fnuz": 11,
-    "float8_e5m2": 12,
-    "float8_e5m2fnuz": 13,
-    "float8_e8m0fnu": 14,
-}
 _NAMES = {code: name for name, code in ML_CODES.items()}
 
 
@@ -37,36 +28,57 @@ class _Exported:
         return self.capsule
 
 
-def ml_dtype(name: str) -> type[np.generic]:
+def _request(exporter: Any, shared: bool) -> object:
+    """Unless it is told `copy=False`, an exporter is free to hand over a copy."""
+    with suppress(TypeError) if shared else suppress(TypeError, BufferError):
+        return exporter.__dlpack__(max_version=(1, 0), copy=False)
+    with suppress(TypeError):
+        return exporter.__dlpack__(max_version=(1, 0))
+    return exporter.__dlpack__()  # from before DLPack 1.0. NumPy takes its capsule as read-only
+
+
+def _as_ndarray(capsule: object) -> NDArray[Any]:
+    name = _NAMES.get(_capsule.get_code(capsule))
+    if name is None:
+        return np.from_dlpack(_Exported(capsule))
+    _capsule.set_code(capsule, _UNSIGNED)
+    bits = np.from_dlpack(_Exported(capsule))
+    return bits.view(named_dtype(name, bits.itemsize))
+
+
+def receive(exporter: Any, shared: bool) -> NDArray[Any] | None:
+    """View a CPU tensor's memory, or return None for one that only its `__array__` can give.
+
+    `shared` refuses a copy.
+    """
     try:
-        import ml_dtypes
-    except ImportError:
-        raise TypeError(f"a {name} tensor needs the ml_dtypes package: pip install ml_dtypes") from None
-    dtype: type[np.generic] = getattr(ml_dtypes, name)
-    return dtype
-
-
-def receive(exporter: Any) -> NDArray[Any]:
-    """View a CPU tensor's memory."""
-    if exporter.__dlpack_device__()[0] not in _HOST_DEVICES:
+        on_host = exporter.__dlpack_device__()[0] in _HOST_DEVICES
+        if on_host:
+            capsule = _request(exporter, shared)
+            if shared and _capsule.is_copied(capsule):
+                raise BufferError("it exports a copy")
+            array = _as_ndarray(capsule)
+    except (BufferError, RuntimeError, TypeError, ValueError) as refusal:  # each library has its own choice
+        if shared:
+            raise ValueError(
+                f"this {type(exporter).__name__} does not share its memory, so it cannot be out= or take "
+                f"copy=False: {refusal}"
+            ) from refusal
+        if hasattr(exporter, "__array__"):
+            return None
+        raise
+    if not on_host:
         raise TypeError(
             f"sslice runs on the CPU, but this tensor is on {getattr(exporter, 'device', 'another device')}: "
             "move it first, with .cpu(), jax.device_get() or .numpy()"
         )
-    try:
-        capsule = exporter.__dlpack__(max_version=(1, 0))
-    except TypeError:  # an exporter from before DLPack 1.0
-        capsule = exporter.__dlpack__()
-    name = _NAMES.get(_capsule.get_code(capsule))
-    if name is None:
-        return np.from_dlpack(_Exported(capsule))
-    dtype = ml_dtype(name)
-    _capsule.set_code(capsule, _UNSIGNED)
-    return np.from_dlpack(_Exported(capsule)).view(dtype)
+    refuse_opaque(array.dtype)
+    return array
 
 
 def export(
-    tensor: sslice.Tensor,
+    array: NDArray[Any],
+    aligned_copy: Callable[[NDArray[Any]], NDArray[Any]],
     stream: object,
     max_version: tuple[int, int] | None,
     dl_device: tuple[int, int] | None,
@@ -76,7 +88,6 @@ def export(
         raise ValueError(f"__dlpack__: stream must be None on the CPU, not {stream!r}")
     if dl_device is not None and tuple(dl_device) != CPU:
         raise BufferError(f"__dlpack__: dl_device must be the CPU, {CPU}, not {dl_device}")
-    array = tensor.numpy()
     legacy = max_version is None or max_version[0] < 1
     if legacy and not copy and not array.flags.writeable:
         raise BufferError(
@@ -89,7 +100,7 @@ def export(
             "__dlpack__: this data is misaligned or byte-swapped, and copy=False forbids a copy"
         )
     if copy or unfit:
-        array = sslice.Tensor(array, array.dtype.newbyteorder("="), copy=True).numpy()
+        array = aligned_copy(array.astype(array.dtype.newbyteorder("="), copy=False))
 
     code = ML_CODES.get(array.dtype.type.__name__)
     capsule = (array.view(f"u{array.itemsize}") if code else array).__dlpack__(max_version=max_version)

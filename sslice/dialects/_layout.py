@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from sslice._functions import copy
-from sslice._interop.arrays import as_array
+from sslice._operand import as_operand
 
 from ._operator import BAD_INPUT, INT64_MAX, Operator, Parameters, blame, distinct_axes
 from ._selection import MAX_RANK, Entry, Shape, read_shape
@@ -73,7 +73,7 @@ class Reshape(Parameters):
 
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy `x` into a new Tensor of this shape, or into `out`."""
-        array = as_array(x)
+        array = as_operand(x)
         self.output_shape(array.shape)
         return copy(array.reshape(self.shape), out=out)
 

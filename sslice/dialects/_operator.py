@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from sslice._indexing.index import integer, integers
-from sslice._interop.arrays import as_array
+from sslice._operand import as_operand
 from sslice._plan import Plan
 
 from ._selection import (
@@ -128,7 +128,7 @@ class Operator(Parameters, ABC):
 
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy the slice of `x` into a new Tensor, or into `out`."""
-        array = as_array(x)
+        array = as_operand(x)
         return _cached_plan(self, array.shape)(array, out=out)
 
     def _input_shape(self, shape: Iterable[int | None]) -> Shape:

@@ -59,6 +59,6 @@ def test_damaged_pickles_are_refused():
 def test_multiprocessing(method):
     x = noise(np.random.default_rng(0), (2000, 2000), "u4")
     plan = Plan(x.shape, np.s_[::-1, 1:])
-    expected = plan(x).numpy()
+    expected = plan(x)
     with multiprocessing.get_context(method).Pool(1) as pool:
         assert_same(pool.apply_async(plan, [Tensor(x)]).get(60), expected)

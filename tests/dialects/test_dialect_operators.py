@@ -237,7 +237,8 @@ def test_an_index_that_would_depend_on_an_unknown_size_is_refused():
 def test_results_are_fresh_tensors_or_out(operator):
     x = arange(3, 4)
     result = operator(x)
-    assert isinstance(result, Tensor) and not np.shares_memory(result.numpy(), x)
+    assert type(result) is np.ndarray and not np.shares_memory(result, x)
+    assert type(operator(Tensor(x))) is type(operator(x.tolist())) is Tensor
     out = np.zeros(result.shape, x.dtype)
     assert operator(x, out=out) is out
     assert_same(out, result)

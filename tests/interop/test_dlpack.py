@@ -28,7 +28,7 @@ class Legacy(Foreign):
 @pytest.mark.parametrize("exporter", [Foreign, Legacy])
 @pytest.mark.parametrize("dtype", ["?", "f2", "c8", ml_dtypes.bfloat16, ml_dtypes.float8_e5m2], ids=str)
 def test_round_trip_shares_memory(exporter, dtype):
-    t = sslice.copy(np.ones((2, 3), dtype))
+    t = Tensor(np.ones((2, 3), dtype), copy=True)
     back = Tensor(exporter(t))
     assert_same(back, t.numpy())
     assert np.shares_memory(back.numpy(), t.numpy())
@@ -50,7 +50,7 @@ def test_read_only_data():
 
 
 def test_copies_are_made_only_when_asked_or_needed():
-    t = sslice.copy(np.arange(9.0))
+    t = Tensor(np.arange(9.0), copy=True)
     assert np.shares_memory(np.from_dlpack(t, copy=False), t.numpy())
     assert not np.shares_memory(np.from_dlpack(t, copy=True), t.numpy())
     off_line = Tensor(t.numpy()[1:])

@@ -28,7 +28,7 @@ def address(tensor):
 def test_torch_shares_memory_both_ways(torch, dtype):
     original = torch.tensor(X).to(getattr(torch, dtype))
     assert address(Tensor(original)) == original.data_ptr()
-    result = sslice.strided_slice(original.T, [0], [0], [-3], 1, 1)
+    result = Tensor(original.T).strided_slice([0], [0], [-3], 1, 1)
     assert_same(result, X.astype(dtype).T[::-3])
     back = torch.from_dlpack(result)
     assert (back.data_ptr(), back.dtype) == (address(result), original.dtype)
@@ -58,7 +58,7 @@ def test_tensorflow_shares_memory_both_ways(dtype):
 
 def test_tensorflow_survives_misaligned_data_and_gives_variables_and_strings():
     tf = pytest.importorskip("tensorflow")
-    off_line = Tensor(sslice.copy(np.arange(65, dtype="f4")).numpy()[1:])
+    off_line = Tensor(sslice.copy(np.arange(65, dtype="f4"))[1:])
     assert float(tf.reduce_sum(tf.experimental.dlpack.from_dlpack(off_line.__dlpack__()))) == 2080
     assert sslice.square(tf.Variable([2.0])).tolist() == [4]
     with pytest.raises(TypeError):
@@ -73,7 +73,7 @@ def test_torch_as_out_and_as_indices(torch):
     assert Tensor(X).slice(torch.tensor([1, 2]), [torch.tensor(1), 1]).tolist() == [[6]]
     with pytest.raises(TypeError, match="integer"):
         Tensor(X)[torch.tensor(True)]
-    assert torch.from_numpy(sslice.copy(X[None][::-1]).numpy()).tolist() == [X.tolist()]
+    assert torch.from_numpy(sslice.copy(X[None][::-1])).tolist() == [X.tolist()]
     assert Tensor(torch.empty(0, 3))[::-1].shape == (0, 3)
 
 
@@ -131,7 +131,7 @@ def test_subnormals_are_kept_when_torch_flushes_them(torch):
 def test_data_loader_workers(torch):
     x = np.arange(4_000_000, dtype=np.int32).reshape(2000, 2000)
     plan = Plan(x.shape, np.s_[::-1])
-    expected = plan(x).numpy()
+    expected = plan(x)
     loader = torch.utils.data.DataLoader([x] * 2, batch_size=None, collate_fn=plan, num_workers=2, timeout=60)
     assert [np.array_equal(result, expected) for result in loader] == [True, True]
 
@@ -146,7 +146,7 @@ def test_threads_beside_torch_and_after_a_fork(torch, python, imports):
 
         def works():
             import sslice
-            return np.array_equal(sslice.square(x).numpy(), x * x)
+            return np.array_equal(sslice.square(x), x * x)
 
         for _ in range(2):
             assert np.array_equal(torch.from_numpy(x).square(), x * x)

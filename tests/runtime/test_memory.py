@@ -17,7 +17,7 @@ def empty_cache():
 
 
 def result_of(nbytes):
-    return sslice.copy(np.broadcast_to(np.uint8(1), (nbytes,)))
+    return Tensor(np.broadcast_to(np.uint8(1), (nbytes,)), copy=True)
 
 
 def test_counts_are_exact(empty_cache):
@@ -86,7 +86,7 @@ def test_running_out_of_memory_empties_the_cache_then_raises(python):
         sslice.set_cache_limit(1 << 30)
         ones(128)
         resource.setrlimit(resource.RLIMIT_AS, (status_bytes("VmSize") + (32 << 20), -1))
-        assert ones(96).numpy().all()  # fits only in the cached block's place
+        assert ones(96).all()  # fits only in the cached block's place
         with pytest.raises(MemoryError):
             ones(512)
         print(sslice.memory().bytes, sslice.memory().cached_bytes, ones(1)[-1].item())

@@ -1,4 +1,4 @@
-"""Names for the types that the public calls take."""
+"""Names for the types of index arguments."""
 
 from collections.abc import Sequence
 from types import EllipsisType
@@ -9,8 +9,6 @@ class SupportsArray(Protocol):
     def __array__(self) -> Any: ...
 
 
-# An ndarray, a Tensor, a buffer, a DLPack exporter on the CPU, nested lists or a scalar.
-Data: TypeAlias = object
 Integers: TypeAlias = Sequence[SupportsIndex] | SupportsArray
 Entry: TypeAlias = int | slice | EllipsisType | None
 Key: TypeAlias = SupportsIndex | Entry | tuple[SupportsIndex | Entry, ...]

@@ -1,0 +1,225 @@
+"""Read and make torch tensors, through DLPack's C exchange API where torch has it. torch is never imported."""
+
+cimport cython
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
+from cpython.ref cimport Py_DECREF, Py_INCREF
+from libc.stdint cimport int64_t
+from libc.stdlib cimport free, malloc
+
+from sslice._interop.capsule cimport (
+    CPU, MAJOR_VERSION, DLDataType, DLManagedTensorVersioned, DLPackExchangeAPI, DLTensor, tensor_in
+)
+from sslice._interop.ndarray cimport ndarray_over
+
+import sys
+
+import numpy as np
+
+from sslice._interop.dtypes import ML_CODES, named_dtype
+
+cnp.import_array()
+
+cdef extern from "Python.h":
+    bint Py_IsInitialized() nogil
+
+cdef enum:
+    NUMPY_MAX_RANK = 64
+
+cdef dict modules = sys.modules
+cdef dict KIND_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}  # DLPack's, by NumPy's letter
+cdef dict NUMPY_DTYPES = {np.dtype(letter).name: np.dtype(letter) for letter in "?bhilBHILefdFD"}
+cdef char* NO_ELEMENTS = b""
+
+# Set by find_torch, once the program has imported torch.
+cdef object torch = None
+cdef object TorchTensor = None
+cdef const DLPackExchangeAPI* exchange = NULL
+
+
+cdef bint find_torch() except -1:
+    global torch, TorchTensor, exchange
+    module = modules.get("torch")
+    if not hasattr(module, "autograd"):  # absent, or still being imported
+        return False
+    capsule = getattr(module.Tensor, "__dlpack_c_exchange_api__", None)
+    if PyCapsule_IsValid(capsule, "dlpack_exchange_api"):
+        api = <const DLPackExchangeAPI*>PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
+        if api.major == MAJOR_VERSION and api.describe:
+            exchange = api
+    torch = module
+    TorchTensor = module.Tensor
+    return True
+
+
+cpdef bint is_tensor(x) except -1:
+    return (TorchTensor is not None or find_torch()) and PyObject_TypeCheck(x, <PyTypeObject*>TorchTensor)
+
+
+@cython.final
+cdef class Element:
+    """One dtype in the terms of torch, NumPy and DLPack."""
+
+    cdef object torch_dtype
+    cdef cnp.dtype dtype
+    cdef object integers  # torch's of the same size, or for NumPy's own dtypes None
+    cdef bint in_dlpack  # if not, it crosses as those integers
+    cdef DLDataType crossing
+
+    def __cinit__(self, torch_dtype):
+        name = str(torch_dtype).removeprefix("torch.")
+        if name.startswith(("qint", "quint")):
+            raise TypeError(f"a {name} tensor would lose its scale: call .dequantize() or .int_repr() first")
+        cdef int code, itemsize = torch_dtype.itemsize
+        self.torch_dtype = torch_dtype
+        if name in NUMPY_DTYPES:
+            self.dtype, self.in_dlpack = NUMPY_DTYPES[name], True
+            code = KIND_CODES[chr(self.dtype.kind)]
+        else:
+            self.dtype, self.in_dlpack = named_dtype(name, itemsize), exchange != NULL and name in ML_CODES
+            self.integers = getattr(torch, f"int{8 * itemsize}")
+            code = ML_CODES[name] if self.in_dlpack else KIND_CODES["i"]
+        self.crossing = DLDataType(code, 8 * itemsize, 1)
+
+
+cdef dict by_torch_dtype = {}, by_numpy_dtype = {}
+
+
+cdef Element element_of_torch(torch_dtype):
+    element = <Element>by_torch_dtype.get(torch_dtype)
+    if element is None:
+        element = Element(torch_dtype)
+        by_numpy_dtype[element.dtype] = element
+        by_torch_dtype[torch_dtype] = element
+    return element
+
+
+cdef Element element_of_numpy(cnp.dtype dtype):
+    element = <Element>by_numpy_dtype.get(dtype)
+    if element is None:
+        namesake = getattr(torch, (<object>dtype).name, None)
+        element = element_of_torch(namesake) if isinstance(namesake, torch.dtype) else None
+        if element is None or element.dtype != dtype:
+            raise TypeError(f"the result is a torch tensor, and torch has no dtype {dtype}")
+    return element
+
+
+cdef cnp.dtype read_dtype(dtype):
+    """A torch dtype, or anything that `numpy.dtype` takes."""
+    if (TorchTensor is not None or find_torch()) and isinstance(dtype, torch.dtype):
+        return element_of_torch(dtype).dtype
+    return np.dtype(dtype)
+
+
+cdef int refuse_gradients(tensor) except -1:
+    if tensor.requires_grad:
+        raise TypeError("this tensor requires gradients, which sslice does not track: call .detach() first")
+    return 0
+
+
+cdef int refuse_unreadable(tensor, reason) except -1:
+    if not tensor.is_cpu:
+        raise TypeError(f"sslice runs on the CPU, not on {tensor.device}: call .cpu() first") from None
+    raise TypeError(f"sslice reads only dense tensors that hold their own values: {reason}") from None
+
+
+cpdef object as_plain(tensor):
+    """The tensor without its subclass, so that viewing it runs none of the subclass's code."""
+    if type(tensor) is TorchTensor:
+        return tensor
+    refuse_gradients(tensor)
+    if type(tensor).__torch_dispatch__ is not TorchTensor.__torch_dispatch__:
+        refuse_unreadable(tensor, f"{type(tensor).__name__} computes them")
+    return tensor.as_subclass(TorchTensor)
+
+
+cpdef cnp.ndarray view_memory(tensor, bint shared):
+    """View a plain tensor, and leave it resizable: the view is good until the next `resize_`.
+
+    `shared` refuses a tensor whose values can be had only as a copy.
+    """
+    refuse_gradients(tensor)
+    element = element_of_torch(tensor.dtype)
+    if tensor.is_neg() or (tensor.is_conj() if element.dtype.kind in b"cV" else False):
+        if shared:
+            raise ValueError(
+                "a lazily negated or conjugated view cannot be out= or take copy=False: "
+                "its memory has the other sign"
+            )
+        tensor = tensor.resolve_neg().resolve_conj()
+    cdef DLTensor described
+    try:
+        if not element.in_dlpack:
+            tensor = tensor.view(element.integers)
+        storage = tensor.untyped_storage()  # outlives `set_` and `.data = ...`, as the tensor would not
+        if exchange:
+            exchange.describe(tensor, &described)
+        else:
+            capsule = torch.utils.dlpack.to_dlpack(tensor)
+            described = tensor_in(capsule)[0]
+    except (BufferError, RuntimeError) as refusal:
+        refuse_unreadable(tensor, str(refusal).partition("\n")[0])
+    if described.device_type != CPU and not tensor.is_cpu:  # pinned memory has a device type of its own
+        refuse_unreadable(tensor, "")
+    if not described.data and tensor.numel():
+        refuse_unreadable(tensor, "this one has no memory")
+    return as_ndarray(&described, element.dtype, storage)
+
+
+cdef cnp.ndarray as_ndarray(const DLTensor* tensor, cnp.dtype dtype, owner):
+    cdef Py_ssize_t strides[NUMPY_MAX_RANK]
+    for axis in range(min(tensor.ndim, NUMPY_MAX_RANK)):  # NumPy refuses more before it reads any
+        strides[axis] = tensor.strides[axis] * dtype.itemsize
+    cdef char* data = tensor.data + tensor.byte_offset if tensor.data else NO_ELEMENTS
+    return ndarray_over(owner, data, dtype, tensor.ndim, <Py_ssize_t*>tensor.shape, strides, True)
+
+
+def lock_memory(tensor):
+    """View a plain tensor for good. torch then refuses to resize it, and the view's base is the tensor."""
+    element = element_of_torch(tensor.dtype)
+    tensor = tensor.resolve_neg().resolve_conj()
+    return tensor.numpy() if element.integers is None else tensor.view(element.integers).numpy().view(element.dtype)
+
+
+cdef void delete_managed(DLManagedTensorVersioned* managed) noexcept nogil:
+    if Py_IsInitialized():  # torch may free a tensor on any thread, and at any time
+        with gil:
+            Py_DECREF(<object>managed.manager)
+    free(managed)
+
+
+cdef object tensor_over(owner, char* data, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths):
+    """A contiguous tensor over memory that `owner` keeps alive."""
+    element = element_of_numpy(dtype)
+    if exchange:
+        tensor = import_managed(owner, data, element.crossing, ndim, lengths)
+    else:
+        crossing = dtype if element.in_dlpack else np.dtype(f"i{dtype.itemsize}")
+        tensor = torch.from_numpy(ndarray_over(owner, data, crossing, ndim, lengths, NULL, True))
+    return tensor if element.in_dlpack else tensor.view(element.torch_dtype)
+
+
+cdef object import_managed(owner, char* data, DLDataType dtype, int ndim, const Py_ssize_t* lengths):
+    managed = <DLManagedTensorVersioned*>malloc(sizeof(DLManagedTensorVersioned) + 2 * ndim * sizeof(int64_t))
+    if not managed:
+        raise MemoryError()
+    cdef int64_t* shape = <int64_t*>(managed + 1)
+    cdef int64_t stride = 1
+    for axis in range(ndim - 1, -1, -1):
+        shape[axis], shape[ndim + axis] = lengths[axis], stride
+        stride *= max(lengths[axis], 1)
+    managed[0] = DLManagedTensorVersioned(
+        MAJOR_VERSION, 0, <void*>owner, delete_managed, 0, DLTensor(data, CPU, 0, ndim, dtype, shape, shape + ndim, 0)
+    )
+    Py_INCREF(owner)
+    cdef PyObject* made
+    exchange.import_managed(managed, &made)  # which takes over `managed`
+    tensor = <object>made
+    Py_DECREF(tensor)
+    return tensor
+
+
+cdef int mark_changed(tensor) except -1:
+    """Tell autograd of a write, so that a backward pass which needs the old values raises."""
+    torch.autograd.graph.increment_version(tensor)
+    return 0

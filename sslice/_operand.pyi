@@ -1,0 +1,9 @@
+from typing import final
+
+@final
+class Operand:
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    def reshape(self, shape: tuple[int, ...]) -> Operand: ...
+
+def as_operand(x: object) -> Operand: ...

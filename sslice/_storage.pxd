@@ -1,0 +1,45 @@
+cimport cython
+cimport numpy as cnp
+
+from sslice._engine.loop cimport View
+from sslice._indexing.select cimport Shape
+
+# What a result is, which follows the input.
+cdef enum ArrayKind:
+    TENSOR
+    NDARRAY
+    TORCH
+
+
+@cython.final
+cdef class Buffer:
+    cdef char* data  # from the cache; NULL if the memory is borrowed
+    cdef Py_ssize_t nbytes
+    cdef tuple lender  # holds the owner of borrowed memory
+    cdef bint writable
+    cdef bint from_indexing  # it holds the copy that `t[...]` made
+
+
+cdef class TensorBase:
+    cdef Buffer buffer  # None until __init__ runs
+    cdef char* data
+    cdef readonly cnp.dtype dtype
+    cdef readonly Py_ssize_t size
+    cdef readonly Py_ssize_t nbytes
+    cdef Shape _shape
+    cdef object __weakref__
+
+    cdef void assign(
+        self, Buffer buffer, char* data, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths
+    ) noexcept
+
+    cdef inline bint is_writable(self) noexcept:
+        return self.buffer is not None and self.buffer.writable
+
+ctypedef TensorBase (*TensorFactory)()
+
+cdef void set_tensor_factory(TensorFactory factory) noexcept
+cdef object find_owner(array)
+cdef Buffer borrow_buffer(array, bint writable)
+cdef cnp.dtype result_dtype(ArrayKind kind, dtype)
+cdef object new_result(View* view, ArrayKind kind, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths)
