@@ -1,7 +1,10 @@
 from libc.stdint cimport int64_t
 
-cdef enum:
+cpdef enum:  # the dialects read these too
     MAX_RANK = 32
+    MAX_MASKED_ENTRIES = 31  # TensorFlow's masks are int32, with a bit kept for the implied ellipsis
+
+cdef enum:
     MAX_ENTRIES = 2 * MAX_RANK + 1  # every axis picked, as many new ones, and an ellipsis
 
 cdef enum Kind:

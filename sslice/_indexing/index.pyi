@@ -2,6 +2,9 @@ from typing import SupportsIndex
 
 from sslice._indexing.types import Entry, Integers, Key
 
+MAX_RANK: int
+MAX_MASKED_ENTRIES: int
+
 def basic_index(key: Key) -> tuple[Entry, ...]: ...
 def strided_slice_index(
     begin: Integers,

@@ -248,7 +248,7 @@ cdef int read_masked(
 
     cdef int64_t step
     start_index(index, operation, "begin")
-    index.most_entries = 31  # TensorFlow's masks are int32, with a bit kept for the implied ellipsis
+    index.most_entries = MAX_MASKED_ENTRIES
     for i in range(count):
         step = 1 if strides is None else steps[i]
         if has_bit(ellipses, i):
