@@ -6,9 +6,11 @@ from sslice._engine.dtypes cimport set_squaring
 from sslice._engine.loop cimport View
 from sslice._engine.transfer cimport transfer
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.select cimport Range, select
+from sslice._indexing.select cimport Range, same_shape, select, shape_tuple
 from sslice._kernels.job cimport COPY, Action
-from sslice._operand cimport as_operand, as_target
+from sslice._operand cimport (
+    Located, array_of, as_input, as_target, check_target, locate, mark_written, read_box
+)
 from sslice._storage cimport NDARRAY, new_result
 
 import numpy as np
@@ -19,78 +21,104 @@ cnp.import_array()
 
 
 cdef object apply_index(x, const Index* index, out):
+    """Copy what `index` selects of `x` into `out`, or for None into a new array of `x`'s kind."""
+    cdef Located source
     cdef Selection selection
-    source = as_operand(x)
-    target = None if out is None else as_target(out, source)
-    source.locate()
+    operand = as_input(x)
+    target = None if out is None else as_target(out, operand)
+    dtype = locate(&source, operand)
     select(&selection, index, source.view.ndim, source.view.lengths)
-    return apply_selection(source, &selection, False, target)
+    return write_result(operand, &source, dtype, &selection, False, target, out)
+
+
+cdef object apply_selection(x, const Shape* shape, const Selection* selection, out):
+    """The same for a plan's selection, which holds only for an input of this shape."""
+    cdef Located source
+    operand = as_input(x)
+    target = None if out is None else as_target(out, operand)
+    dtype = locate(&source, operand)
+    if not same_shape(source.view.ndim, source.view.lengths, shape.ndim, shape.lengths):
+        planned = shape_tuple(shape.ndim, shape.lengths)
+        raise ValueError(f"this plan is for shape {planned}, but x has shape {operand.shape}")
+    return write_result(operand, &source, dtype, selection, False, target, out)
 
 
 cdef object apply_to_all(x, bint squared, out):
-    source = as_operand(x)
-    target = None if out is None else as_target(out, source)
-    source.locate()
-    return apply_selection(source, NULL, squared, target)
-
-
-cdef object apply_selection(Operand source, const Selection* selection, bint squared, Operand target):
-    """Fill and return `target`'s array, or for None a new one. `source` is located. NULL selects it all."""
-    if selection:
-        return write_result(
-            source, selection.ranges, selection.shape.ndim, selection.shape.lengths, squared, target
-        )
-    return write_result(source, NULL, source.view.ndim, source.view.lengths, squared, target)
+    """The same for all of `x`, copied or squared."""
+    cdef Located source
+    operand = as_input(x)
+    target = None if out is None else as_target(out, operand)
+    return write_result(operand, &source, locate(&source, operand), NULL, squared, target, out)
 
 
 cdef object write_result(
-    Operand source, const Range* ranges, int ndim, const Py_ssize_t* lengths, bint squared, Operand target
+    operand, const Located* source, cnp.dtype dtype, const Selection* selection, bint squared, target, out
 ):
-    cdef Range within_box[MAX_RANK]
-    cdef View view
+    """Fill and return `out`, whose operand is `target`, or else a new array. NULL selects everything."""
+    cdef int ndim = source.view.ndim
+    cdef const Py_ssize_t* lengths = source.view.lengths
+    cdef const Range* ranges = NULL
+    if selection:
+        ndim = selection.shape.ndim
+        lengths = &selection.shape.lengths[0]
+        ranges = &selection.ranges[0]
+    cdef Located filled
     cdef Action action = Action(COPY, 0, 0)
-    dtype = source.dtype
     if squared:
         set_squaring(&action, dtype)
+    cdef cnp.dtype wanted = cnp.PyArray_DescrNewByteorder(dtype, b"=") if action.swap_in else dtype
     if target is not None:
-        target.locate()
-    if action.swap_in:
-        if target is not None and cnp.PyArray_EquivTypes(target.dtype, dtype):
-            action.swap_out = action.swap_in
-        else:
-            dtype = cnp.PyArray_DescrNewByteorder(dtype, b"=")
-    if target is not None:
-        target.check_fits(dtype, ndim, lengths)
+        given = locate(&filled, target)
+        if action.swap_in and cnp.PyArray_EquivTypes(given, dtype):
+            wanted, action.swap_out = dtype, action.swap_in
+        check_target(&filled, given, wanted, ndim, lengths)
 
-    if source.is_lazy:  # from the start again, since reading may run any code
-        return write_result(source.read_box(ranges, within_box), within_box, ndim, lengths, squared, target)
+    if source.is_lazy:
+        return write_box(operand, ranges, ndim, lengths, squared, target, out)
     if target is None:
-        result = new_result(&view, source.kind, dtype, ndim, lengths)
-        transfer(&source.view, ranges, &view, action, True)
+        result = new_result(&filled.view, source.kind, wanted, ndim, lengths)
+        transfer(&source.view, ranges, &filled.view, action, True)
         return result
-    runs = field_runs(target.dtype) if cnp.PyDataType_HASFIELDS(target.dtype) else None
+    runs = field_runs(given) if cnp.PyDataType_HASFIELDS(given) else None
     if runs is None:
-        transfer(&source.view, ranges, &target.view, action, False)
+        transfer(&source.view, ranges, &filled.view, action, False)
     else:
-        copy_fields(source, ranges, target, runs)
-    return target.mark_written()
+        overlap = np.may_share_memory(array_of(operand), array_of(target))
+        copy_fields(&source.view, ranges, &filled.view, dtype, runs, overlap)
+    mark_written(target)
+    return out
 
 
-cdef int copy_fields(Operand source, const Range* ranges, Operand target, tuple runs) except -1:
+cdef object write_box(
+    lazy, const Range* ranges, int ndim, const Py_ssize_t* lengths, bint squared, target, out
+):
+    """Read the box and start again with that, since reading may run code that changes `out`."""
+    cdef Located source
+    cdef Selection selection
+    selection.shape.ndim = ndim
+    for axis in range(ndim):
+        selection.shape.lengths[axis] = lengths[axis]
+    box = read_box(lazy, ranges, selection.ranges)
+    return write_result(box, &source, locate(&source, box), &selection, squared, target, out)
+
+
+cdef int copy_fields(
+    const View* source, const Range* ranges, const View* target, cnp.dtype dtype, tuple runs, bint overlap
+) except -1:
     """Copy records one run of bytes at a time, to leave the holes between the runs as they are."""
     cdef Action action = Action(COPY, 0, 0)
-    cdef View records = source.view, source_run, target_run
+    cdef View records = source[0], source_run, target_run
     cdef Py_ssize_t source_strides[MAX_RANK]
     cdef Py_ssize_t target_strides[MAX_RANK]
-    if target.view.strides:  # changes nothing, but refuses records that overlap before any run is written
-        transfer(&target.view, NULL, &target.view, action, False)
-    if np.may_share_memory(source.array, target.array):  # one run's write could reach another's input
-        _temporary = new_result(&records, NDARRAY, source.dtype, target.view.ndim, target.view.lengths)
-        transfer(&source.view, ranges, &records, action, True)
+    if target.strides:  # changes nothing, but refuses records that overlap before any run is written
+        transfer(target, NULL, target, action, False)
+    if overlap:  # one run's write could reach another's input
+        _temporary = new_result(&records, NDARRAY, dtype, target.ndim, target.lengths)
+        transfer(source, ranges, &records, action, True)
         ranges = NULL
     for offset, length in runs:
         source_run = narrow_items(&records, offset, length, source_strides)
-        target_run = narrow_items(&target.view, offset, length, target_strides)
+        target_run = narrow_items(target, offset, length, target_strides)
         transfer(&source_run, ranges, &target_run, action, False)
     return 0
 

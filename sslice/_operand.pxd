@@ -1,35 +1,28 @@
-cimport cython
 cimport numpy as cnp
 
 from sslice._engine.loop cimport View
+from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range
 from sslice._storage cimport ArrayKind
 
-cdef enum:
-    INLINE_RANK = 5
+# Where an operand's elements are. The view points into `axes`, so a copy of this struct needs the original.
+cdef struct Located:
+    View view
+    ArrayKind kind  # of the result that this input gets
+    bint writable
+    bint is_lazy  # the view has no data: call read_box
+    Py_ssize_t axes[2 * MAX_RANK]  # the lengths, then the strides
+
+cpdef object as_operand(x)
+cdef object as_target(out, source)
+cdef cnp.dtype locate(Located* located, operand)
+cdef object read_box(operand, const Range* ranges, Range* within_box)
+cdef int check_target(
+    const Located* target, cnp.dtype given, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths
+) except -1
+cdef int mark_written(target) except -1
+cdef object array_of(operand)
 
 
-@cython.final
-cdef class Operand:
-    cdef object given  # the argument itself
-    cdef object array  # a Tensor, a plain ndarray or a plain torch tensor; or a lazy array
-    cdef ArrayKind kind
-    cdef bint is_lazy  # its view has no data: call read_box
-    cdef bint is_out
-
-    # Set by locate.
-    cdef View view
-    cdef cnp.dtype dtype
-    cdef bint writable
-    cdef object memory  # keeps a torch tensor's memory alive
-    cdef Py_ssize_t inline_axes[2 * INLINE_RANK]  # the view's lengths, then its strides
-    cdef Py_ssize_t* heap_axes  # the same, for a higher rank
-
-    cdef int locate(self) except -1
-    cdef int set_view(self, char* data, int ndim, const Py_ssize_t* lengths, const Py_ssize_t* strides) except -1
-    cdef Operand read_box(self, const Range* ranges, Range* within_box)
-    cdef int check_fits(self, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths) except -1
-    cdef object mark_written(self)
-
-cpdef Operand as_operand(x)
-cdef Operand as_target(out, Operand source)
+cdef inline object as_input(x):
+    return x if cnp.PyArray_CheckExact(x) else as_operand(x)

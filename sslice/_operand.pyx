@@ -1,18 +1,16 @@
 """Any input or `out` as memory that the engine can read or write.
 
-Reading an argument may run Python code, which may resize an array that was read before. So a call first
-makes every Operand, with `as_operand` and `as_target`, and then has each `locate` its memory, which runs no
-such code. An Operand has its own copy of the shape, and keeps the memory alive.
+An operand is a plain ndarray, a Tensor or a ForeignArray, and keeps its memory alive. Making one may run
+Python code, which may resize an array that was read before. So a call first makes every operand, with
+`as_operand` and `as_target`, and only then has `locate` find their memory, which runs no such code.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
 
 from sslice._engine.dtypes cimport holds_objects, refuse_dtype
-from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport same_shape, shape_tuple
 from sslice._interop cimport pytorch
-from sslice._storage cimport NDARRAY, TENSOR, TORCH, Buffer, TensorBase, find_owner
+from sslice._storage cimport NDARRAY, TENSOR, TORCH, TensorBase, find_owner
 
 import numpy as np
 
@@ -24,152 +22,157 @@ cnp.import_array()
 @cython.final
 @cython.no_gc
 @cython.freelist(8)
-cdef class Operand:
-    """An array, with the kind of result that it gets. The public calls take one in place of its array."""
+cdef class ForeignArray:
+    """Any other array, with the kind of result that it gets. The public calls take one in its place."""
 
-    def __dealloc__(self):
-        if self.heap_axes:
-            PyMem_Free(self.heap_axes)
+    cdef object source  # a plain torch tensor to view, a lazy array to read, or None
+    cdef cnp.ndarray array  # its memory; for a lazy array, a blank with its shape and dtype
+    cdef ArrayKind kind
+    cdef bint is_out
 
     @property
     def shape(self):
-        self.locate()
-        return shape_tuple(self.view.ndim, self.view.lengths)
+        return (<object>self.memory()).shape
 
     def reshape(self, shape):
         """Return the same elements in another shape, to give a result of the same kind."""
-        array = self.array.numpy() if isinstance(self.array, TensorBase) else arrays.as_array(self.array)
-        return new_operand(self.given, array.reshape(shape), self.kind)
+        array = arrays.as_array(self.source) if self.is_lazy() else self.memory()
+        return foreign_array(self.kind, array.reshape(shape))
 
-    cdef int locate(self) except -1:
-        cdef cnp.ndarray array
-        cdef TensorBase tensor
-        if cnp.PyArray_CheckExact(self.array):
-            array = <cnp.ndarray>self.array
-        elif self.kind == TORCH:
-            self.memory = array = pytorch.view_memory(self.array, self.is_out)
-        elif self.is_lazy:
-            return 0
-        else:
-            tensor = <TensorBase>self.array
-            self.dtype, self.writable = tensor.dtype, tensor.is_writable()
-            return self.set_view(tensor.data, tensor._shape.ndim, tensor._shape.lengths, NULL)
-        self.dtype, self.writable = array.descr, cnp.PyArray_ISWRITEABLE(array)
-        strides = NULL if cnp.PyArray_IS_C_CONTIGUOUS(array) else <Py_ssize_t*>array.strides
-        return self.set_view(array.data, array.ndim, <Py_ssize_t*>array.shape, strides)
+    cdef inline bint is_lazy(self) noexcept:
+        return self.source is not None and self.kind != TORCH
 
-    cdef int set_view(self, char* data, int ndim, const Py_ssize_t* lengths, const Py_ssize_t* strides) except -1:
-        cdef Py_ssize_t* axes = self.inline_axes
-        if holds_objects(self.dtype):
-            refuse_dtype(self.dtype)
-        if ndim > INLINE_RANK:
-            if ndim > MAX_RANK:
-                raise ValueError(f"the array has rank {ndim}, past the limit of {MAX_RANK}")
-            axes = <Py_ssize_t*>PyMem_Realloc(self.heap_axes, 2 * ndim * sizeof(Py_ssize_t))
-            if not axes:
-                raise MemoryError()
-            self.heap_axes = axes
-        for axis in range(ndim):
-            axes[axis], axes[ndim + axis] = lengths[axis], strides[axis] if strides else 0
-        self.view.data, self.view.itemsize, self.view.ndim = data, self.dtype.itemsize, ndim
-        self.view.lengths, self.view.strides = axes, axes + ndim if strides else NULL
-        return 0
-
-    cdef Operand read_box(self, const Range* ranges, Range* within_box):
-        """Read only the `ranges` of a lazy array, or all of it for NULL. This runs Python code.
-
-        The box comes in ascending order, as h5py and zarr require. `within_box` gets the ranges that give
-        its elements in the order asked for.
-        """
-        cdef Range chosen
-        index, counts = [], []
-        for axis in range(self.view.ndim):
-            chosen = ranges[axis] if ranges else Range(0, self.view.lengths[axis], 1)
-            step = chosen.step if chosen.count > 1 else 1
-            last = chosen.start + (chosen.count - 1) * step
-            index.append(slice(min(chosen.start, last), max(chosen.start, last) + 1, abs(step)))
-            counts.append(chosen.count)
-            within_box[axis] = Range(0, chosen.count, 1) if step > 0 else Range(chosen.count - 1, chosen.count, -1)
-        array = np.empty(counts, self.dtype) if 0 in counts else arrays.as_array(self.array[tuple(index)])
-        if list(array.shape) != counts:
-            raise ValueError(f"asked for a box of shape {tuple(counts)}, the array gave shape {array.shape}")
-        box = new_operand(self.given, array.astype(self.dtype, copy=False), self.kind)
-        box.locate()
-        return box
-
-    cdef int check_fits(self, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths) except -1:
-        """Refuse an `out` that cannot take such a result. It must have been located."""
-        if not same_shape(self.view.ndim, self.view.lengths, ndim, lengths):
-            raise ValueError(f"out has shape {self.shape}, but the result has shape {shape_tuple(ndim, lengths)}")
-        if self.dtype is not dtype and not cnp.PyArray_EquivTypes(self.dtype, dtype):
-            raise TypeError(f"out has dtype {self.dtype}, but the result has dtype {dtype}")
-        if not self.writable:
-            raise ValueError("out is read-only")
-        return 0
-
-    cdef object mark_written(self):
-        """Tell torch, if the memory is a tensor's under any wrappers. Return `out` as it was given."""
-        if self.kind == TORCH:
-            pytorch.mark_changed(self.array)
-        else:
-            owner = find_owner(self.array)
-            base = cnp.get_array_base(owner) if cnp.PyArray_Check(owner) else None
-            if base is not None and pytorch.is_tensor(base):
-                pytorch.mark_changed(base)
-        return self.given
+    cdef cnp.ndarray memory(self):
+        if self.source is not None and self.kind == TORCH:  # afresh, since it may have been resized
+            self.array = pytorch.view_memory(self.source, self.is_out)
+        return self.array
 
 
-cdef inline Operand new_operand(given, array, ArrayKind kind):
-    cdef Operand operand = Operand.__new__(Operand)
-    operand.given, operand.array, operand.kind = given, array, kind
-    return operand
+cdef ForeignArray foreign_array(ArrayKind kind, cnp.ndarray array, source=None):
+    cdef ForeignArray foreign = ForeignArray.__new__(ForeignArray)
+    foreign.kind, foreign.array, foreign.source = kind, array, source
+    return foreign
 
 
-cdef inline Operand as_native(x):
-    """An Operand for the arrays that need no conversion, and otherwise None."""
-    if cnp.PyArray_CheckExact(x):
-        return new_operand(x, x, NDARRAY)
-    if isinstance(x, TensorBase):
-        return new_operand(x, x, TENSOR)
-    return new_operand(x, pytorch.as_plain(x), TORCH) if pytorch.is_tensor(x) else None
-
-
-cdef Operand as_lazy(x):
-    operand = new_operand(x, x, TENSOR)
-    operand.is_lazy, operand.dtype = True, x.dtype
-    cdef cnp.ndarray shape = np.array(x.shape, np.intp)
-    operand.set_view(NULL, len(shape), <Py_ssize_t*>shape.data, NULL)
-    return operand
-
-
-cpdef Operand as_operand(x):
+cpdef object as_operand(x):
     """Take anything that `numpy.asarray` takes. Nothing is read yet of a lazy array."""
-    operand = as_native(x)
-    if operand is not None:
-        return operand
-    if type(x) is Operand:
-        return <Operand>x
+    if cnp.PyArray_CheckExact(x) or isinstance(x, TensorBase) or type(x) is ForeignArray:
+        return x
+    if pytorch.is_tensor(x):
+        return foreign_array(TORCH, None, pytorch.as_plain(x))
     if cnp.PyArray_Check(x):
-        return new_operand(x, arrays.as_array(x), NDARRAY)
-    return as_lazy(x) if arrays.is_lazy(x) else new_operand(x, arrays.as_array(x), TENSOR)
+        return arrays.as_array(x)
+    if arrays.is_lazy(x):
+        return foreign_array(TENSOR, np.broadcast_to(np.empty((), x.dtype), x.shape), x)
+    return foreign_array(TENSOR, arrays.as_array(x))
 
 
-cdef Operand as_target(out, Operand source):
-    """Take an `out` that a write would reach. `source` is the call's only input, or None."""
-    target = as_native(out)
-    if target is None:
-        target = new_operand(out, arrays.as_shared_array(out), TENSOR)
-    elif target.kind == TENSOR:
-        refuse_indexed_copy((<TensorBase>out).buffer, source)
+cdef object as_target(out, source):
+    """Take an `out` that a write would reach. `source` is the operand of the call's only input, or None."""
+    if cnp.PyArray_CheckExact(out):
+        return out
+    if isinstance(out, TensorBase):
+        # `out=t[0]` reads as a write to `t`. Only work in place on that copy is surely meant.
+        buffer = (<TensorBase>out).buffer
+        if buffer is not None and buffer.from_indexing and find_owner(array_of(source)) is not buffer:
+            raise ValueError(
+                "out is the copy that t[index] made, so the write would not reach t: use "
+                "out=t.numpy()[index]. To write to the copy itself, pass its .numpy()"
+            )
+        return out
+    if not pytorch.is_tensor(out):
+        return arrays.as_shared_array(out)
+    target = foreign_array(TORCH, None, pytorch.as_plain(out))
     target.is_out = True
     return target
 
 
-cdef int refuse_indexed_copy(Buffer buffer, Operand source) except -1:
-    """`out=t[0]` reads as a write to `t`. Only work in place on the copy is surely meant."""
-    if buffer is not None and buffer.from_indexing and (source is None or find_owner(source.array) is not buffer):
-        raise ValueError(
-            "out is the copy that t[index] made, so the write would not reach t: use out=t.numpy()[index]. "
-            "To write to the copy itself, pass its .numpy()"
-        )
+cdef object array_of(operand):
+    """The ndarray or the Tensor that holds a located operand's elements."""
+    return (<ForeignArray>operand).array if type(operand) is ForeignArray else operand
+
+
+cdef cnp.dtype locate(Located* located, operand):
+    """Find an operand's memory, take a copy of its shape, and return its dtype."""
+    located.is_lazy = False
+    if cnp.PyArray_CheckExact(operand):
+        located.kind = NDARRAY
+        return locate_ndarray(located, <cnp.ndarray>operand)
+    if type(operand) is ForeignArray:
+        located.kind, located.is_lazy = (<ForeignArray>operand).kind, (<ForeignArray>operand).is_lazy()
+        return locate_ndarray(located, (<ForeignArray>operand).memory())
+    tensor = <TensorBase>operand
+    located.kind, located.writable = TENSOR, tensor.is_writable()
+    set_view(located, tensor.data, tensor.dtype.itemsize, tensor._shape.ndim, tensor._shape.lengths, NULL)
+    return tensor.dtype
+
+
+cdef inline cnp.dtype locate_ndarray(Located* located, cnp.ndarray array):
+    cdef cnp.dtype dtype = array.descr
+    if holds_objects(dtype):
+        refuse_dtype(dtype)
+    if array.ndim > MAX_RANK:
+        raise ValueError(f"the array has rank {array.ndim}, past the limit of {MAX_RANK}")
+    located.writable = cnp.PyArray_ISWRITEABLE(array)
+    strides = NULL if cnp.PyArray_IS_C_CONTIGUOUS(array) else <Py_ssize_t*>array.strides
+    set_view(located, array.data, dtype.itemsize, array.ndim, <Py_ssize_t*>array.shape, strides)
+    return dtype
+
+
+cdef inline void set_view(
+    Located* located, char* data, Py_ssize_t itemsize, int ndim, const Py_ssize_t* lengths,
+    const Py_ssize_t* strides,
+) noexcept:
+    cdef Py_ssize_t* axes = located.axes
+    for axis in range(ndim):
+        axes[axis] = lengths[axis]
+        if strides:
+            axes[ndim + axis] = strides[axis]
+    located.view.data, located.view.itemsize, located.view.ndim = data, itemsize, ndim
+    located.view.lengths, located.view.strides = axes, axes + ndim if strides else NULL
+
+
+cdef object read_box(operand, const Range* ranges, Range* within_box):
+    """Read only the `ranges` of a lazy operand, or all of it for NULL. Return the box as an operand.
+
+    The box is read in ascending order, as h5py and zarr require. `within_box` gets the ranges that give its
+    elements in the order asked for. This runs Python code.
+    """
+    lazy = <ForeignArray>operand
+    cdef Range chosen
+    index, counts = [], []
+    for axis in range(lazy.array.ndim):
+        chosen = ranges[axis] if ranges else Range(0, lazy.array.shape[axis], 1)
+        step = chosen.step if chosen.count > 1 else 1
+        last = chosen.start + (chosen.count - 1) * step
+        index.append(slice(min(chosen.start, last), max(chosen.start, last) + 1, abs(step)))
+        counts.append(chosen.count)
+        within_box[axis] = Range(0, chosen.count, 1) if step > 0 else Range(chosen.count - 1, chosen.count, -1)
+    dtype = lazy.array.descr
+    box = np.empty(counts, dtype) if 0 in counts else arrays.as_array(lazy.source[tuple(index)])
+    if list(box.shape) != counts:
+        raise ValueError(f"asked for a box of shape {tuple(counts)}, the array gave shape {box.shape}")
+    return foreign_array(lazy.kind, box.astype(dtype, copy=False))
+
+
+cdef int check_target(
+    const Located* target, cnp.dtype given, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths
+) except -1:
+    """Refuse an `out`, whose dtype is `given`, that cannot take a result of this dtype and shape."""
+    if not same_shape(target.view.ndim, target.view.lengths, ndim, lengths):
+        shape = shape_tuple(target.view.ndim, target.view.lengths)
+        raise ValueError(f"out has shape {shape}, but the result has shape {shape_tuple(ndim, lengths)}")
+    if given is not dtype and not cnp.PyArray_EquivTypes(given, dtype):
+        raise TypeError(f"out has dtype {given}, but the result has dtype {dtype}")
+    if not target.writable:
+        raise ValueError("out is read-only")
     return 0
+
+
+cdef int mark_written(target) except -1:
+    """Tell torch of a write to a tensor's memory, under whatever ndarrays and Tensors wrap it."""
+    if type(target) is ForeignArray:
+        return pytorch.mark_changed((<ForeignArray>target).source)
+    owner = find_owner(target)
+    base = cnp.get_array_base(owner) if cnp.PyArray_Check(owner) else None
+    return pytorch.mark_changed(base) if base is not None and pytorch.is_tensor(base) else 0

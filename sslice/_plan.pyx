@@ -6,8 +6,7 @@ from libc.stdint cimport int64_t
 
 from sslice._apply cimport apply_selection
 from sslice._indexing.index cimport MAX_ENTRIES, Index, as_tuple, read_basic, read_lengths
-from sslice._indexing.select cimport Selection, Shape, checked_size, same_shape, select, shape_tuple
-from sslice._operand cimport as_operand, as_target
+from sslice._indexing.select cimport Selection, Shape, checked_size, select, shape_tuple
 
 
 cdef extern from "Python.h":
@@ -57,13 +56,8 @@ cdef class Plan:
     def __call__(self, x, *, out=None):
         return self.run(x, out)
 
-    cdef object run(self, x, out):
-        source = as_operand(x)
-        target = None if out is None else as_target(out, source)
-        source.locate()
-        if not same_shape(source.view.ndim, source.view.lengths, self.shape.ndim, self.shape.lengths):
-            raise ValueError(f"this plan is for shape {self.input_shape}, but x has shape {source.shape}")
-        return apply_selection(source, &self.selection, False, target)
+    cdef inline object run(self, x, out):
+        return apply_selection(x, &self.shape, &self.selection, out)
 
     @property
     def input_shape(self):

@@ -12,6 +12,7 @@ cdef enum ArrayKind:
 
 
 @cython.final
+@cython.no_gc
 cdef class Buffer:
     cdef char* data  # from the cache; NULL if the memory is borrowed
     cdef Py_ssize_t nbytes
@@ -20,6 +21,7 @@ cdef class Buffer:
     cdef bint from_indexing  # it holds the copy that `t[...]` made
 
 
+@cython.no_gc
 cdef class TensorBase:
     cdef Buffer buffer  # None until __init__ runs
     cdef char* data
@@ -29,9 +31,17 @@ cdef class TensorBase:
     cdef Shape _shape
     cdef object __weakref__
 
-    cdef void assign(
+    cdef inline void assign(
         self, Buffer buffer, char* data, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths
-    ) noexcept
+    ) noexcept:
+        cdef Py_ssize_t size = 1
+        cdef int axis
+        for axis in range(ndim):
+            self._shape.lengths[axis] = lengths[axis]
+            size *= lengths[axis]
+        self.buffer = buffer
+        self.dtype = dtype
+        self.data, self._shape.ndim, self.size, self.nbytes = data, ndim, size, size * dtype.itemsize
 
     cdef inline bint is_writable(self) noexcept:
         return self.buffer is not None and self.buffer.writable
@@ -40,6 +50,6 @@ ctypedef TensorBase (*TensorFactory)()
 
 cdef void set_tensor_factory(TensorFactory factory) noexcept
 cdef object find_owner(array)
-cdef Buffer borrow_buffer(array, bint writable)
+cdef Buffer buffer_of(array, bint writable)
 cdef cnp.dtype result_dtype(ArrayKind kind, dtype)
 cdef object new_result(View* view, ArrayKind kind, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths)

@@ -51,16 +51,6 @@ cdef class TensorBase:
     def __dealloc__(self):
         memory.count_tensors(-1)
 
-    cdef void assign(
-        self, Buffer buffer, char* data, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths
-    ) noexcept:
-        cdef Py_ssize_t size = 1
-        for axis in range(ndim):
-            self._shape.lengths[axis] = lengths[axis]
-            size *= lengths[axis]
-        self.buffer, self.data, self.dtype = buffer, data, dtype
-        self._shape.ndim, self.size, self.nbytes = ndim, size, size * dtype.itemsize
-
 
 cdef void set_tensor_factory(TensorFactory factory) noexcept:
     global blank_tensor
@@ -87,7 +77,7 @@ cdef object find_owner(array):
             return array
 
 
-cdef Buffer borrow_buffer(array, bint writable):
+cdef Buffer buffer_of(array, bint writable):
     """Hold the owner of an array's memory, and none of the wrappers on the way to it."""
     cdef Buffer buffer = Buffer.__new__(Buffer)
     # Python frees tuples without recursing, so a chain that we cannot see through cannot overflow the stack.
@@ -112,7 +102,8 @@ cdef object new_result(View* view, ArrayKind kind, cnp.dtype dtype, int ndim, co
     cdef Buffer buffer = Buffer.__new__(Buffer)
     buffer.nbytes, buffer.writable = nbytes, True
     buffer.data = memory.allocate(nbytes)
-    view[0] = View(data=buffer.data, ndim=ndim, lengths=lengths, strides=NULL, itemsize=dtype.itemsize)
+    view.data, view.itemsize = buffer.data, dtype.itemsize
+    view.ndim, view.lengths, view.strides = ndim, lengths, NULL
     if kind == NDARRAY:
         return ndarray_over(buffer, buffer.data, dtype, ndim, lengths, NULL, True)
     if kind == TORCH:

@@ -11,8 +11,8 @@ from sslice._apply cimport apply_index, apply_to_all
 from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
 from sslice._indexing.select cimport checked_size, shape_tuple
 from sslice._interop.ndarray cimport ndarray_over
-from sslice._operand cimport as_operand
-from sslice._storage cimport TensorBase, borrow_buffer, set_tensor_factory
+from sslice._operand cimport Located, locate
+from sslice._storage cimport TensorBase, buffer_of, set_tensor_factory
 
 import operator
 
@@ -44,20 +44,20 @@ cdef class Tensor(TensorBase):
     """
 
     def __init__(self, data, dtype=None, *, copy=None):
-        if dtype is not None or copy is not None or not (type(data) is Tensor or cnp.PyArray_CheckExact(data)):
+        cdef Located source
+        if dtype is not None or copy is not None or not is_ndarray_or_tensor(data):
             data, copy = arrays.convert(data.numpy() if type(data) is Tensor else data, dtype, copy)
-        source = as_operand(data)
-        source.locate()
+        given = locate(&source, data)
         if source.view.strides and copy is False:
             raise ValueError("Tensor: data is not C-contiguous, so it cannot be wrapped with copy=False")
         if copy or source.view.strides != NULL:
-            source = as_operand(apply_to_all(source, False, None))
-            source.locate()
-        buffer = (<Tensor>data).buffer if type(data) is Tensor else borrow_buffer(source.array, source.writable)
+            data = aligned_copy(data)
+            given = locate(&source, data)
+        buffer = (<Tensor>data).buffer if type(data) is Tensor else buffer_of(data, source.writable)
         with cython.critical_section(self):
             if self.buffer is not None:  # a call on another thread may be reading it
                 raise TypeError("a Tensor cannot be initialised twice")
-            self.assign(buffer, source.view.data, source.dtype, source.view.ndim, source.view.lengths)
+            self.assign(buffer, source.view.data, given, source.view.ndim, source.view.lengths)
 
     @property
     def shape(self):
@@ -211,6 +211,10 @@ cdef class Tensor(TensorBase):
     def __sizeof__(self):
         """Shared bytes count too: this Tensor keeps them alive, and Dask decides by it what to spill."""
         return object.__sizeof__(self) + self.nbytes
+
+
+cdef inline bint is_ndarray_or_tensor(data) noexcept:
+    return type(data) is Tensor or cnp.PyArray_CheckExact(data)
 
 
 cdef object aligned_copy(array):

@@ -1,7 +1,7 @@
 """Read and make torch tensors, through DLPack's C exchange API where torch has it. torch is never imported."""
 
 cimport cython
-from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.object cimport Py_TYPE, PyObject, PyObject_TypeCheck, PyTypeObject
 from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
 from cpython.ref cimport Py_DECREF, Py_INCREF
 from libc.stdint cimport int64_t
@@ -34,11 +34,12 @@ cdef char* NO_ELEMENTS = b""
 # Set by find_torch, once the program has imported torch.
 cdef object torch = None
 cdef object TorchTensor = None
+cdef object REQUIRES_GRAD, DTYPE, is_neg, untyped_storage  # its members: a look-up costs 10 ns of a small call
 cdef const DLPackExchangeAPI* exchange = NULL
 
 
 cdef bint find_torch() except -1:
-    global torch, TorchTensor, exchange
+    global torch, TorchTensor, exchange, REQUIRES_GRAD, DTYPE, is_neg, untyped_storage
     module = modules.get("torch")
     if not hasattr(module, "autograd"):  # absent, or still being imported
         return False
@@ -47,9 +48,15 @@ cdef bint find_torch() except -1:
         api = <const DLPackExchangeAPI*>PyCapsule_GetPointer(capsule, "dlpack_exchange_api")
         if api.major == MAJOR_VERSION and api.describe:
             exchange = api
+    REQUIRES_GRAD, DTYPE = module.Tensor.requires_grad, module.Tensor.dtype
+    is_neg, untyped_storage = module.Tensor.is_neg, module.Tensor.untyped_storage
     torch = module
     TorchTensor = module.Tensor
     return True
+
+
+cdef inline object get(tensor, descriptor):
+    return Py_TYPE(descriptor).tp_descr_get(descriptor, tensor, TorchTensor)
 
 
 cpdef bint is_tensor(x) except -1:
@@ -79,7 +86,7 @@ cdef class Element:
             self.dtype, self.in_dlpack = named_dtype(name, itemsize), exchange != NULL and name in ML_CODES
             self.integers = getattr(torch, f"int{8 * itemsize}")
             code = ML_CODES[name] if self.in_dlpack else KIND_CODES["i"]
-        self.crossing = DLDataType(code, 8 * itemsize, 1)
+        self.crossing.code, self.crossing.bits, self.crossing.lanes = code, 8 * itemsize, 1
 
 
 cdef dict by_torch_dtype = {}, by_numpy_dtype = {}
@@ -112,7 +119,7 @@ cdef cnp.dtype read_dtype(dtype):
 
 
 cdef int refuse_gradients(tensor) except -1:
-    if tensor.requires_grad:
+    if get(tensor, REQUIRES_GRAD):
         raise TypeError("this tensor requires gradients, which sslice does not track: call .detach() first")
     return 0
 
@@ -139,8 +146,8 @@ cpdef cnp.ndarray view_memory(tensor, bint shared):
     `shared` refuses a tensor whose values can be had only as a copy.
     """
     refuse_gradients(tensor)
-    element = element_of_torch(tensor.dtype)
-    if tensor.is_neg() or (tensor.is_conj() if element.dtype.kind in b"cV" else False):
+    element = element_of_torch(get(tensor, DTYPE))
+    if is_neg(tensor) or (tensor.is_conj() if element.dtype.kind in b"cV" else False):
         if shared:
             raise ValueError(
                 "a lazily negated or conjugated view cannot be out= or take copy=False: "
@@ -151,7 +158,7 @@ cpdef cnp.ndarray view_memory(tensor, bint shared):
     try:
         if not element.in_dlpack:
             tensor = tensor.view(element.integers)
-        storage = tensor.untyped_storage()  # outlives `set_` and `.data = ...`, as the tensor would not
+        storage = untyped_storage(tensor)  # outlives `set_` and `.data = ...`, as the tensor would not
         if exchange:
             exchange.describe(tensor, &described)
         else:
@@ -192,14 +199,14 @@ cdef object tensor_over(owner, char* data, cnp.dtype dtype, int ndim, const Py_s
     """A contiguous tensor over memory that `owner` keeps alive."""
     element = element_of_numpy(dtype)
     if exchange:
-        tensor = import_managed(owner, data, element.crossing, ndim, lengths)
+        tensor = import_managed(owner, data, element, ndim, lengths)
     else:
         crossing = dtype if element.in_dlpack else np.dtype(f"i{dtype.itemsize}")
         tensor = torch.from_numpy(ndarray_over(owner, data, crossing, ndim, lengths, NULL, True))
     return tensor if element.in_dlpack else tensor.view(element.torch_dtype)
 
 
-cdef object import_managed(owner, char* data, DLDataType dtype, int ndim, const Py_ssize_t* lengths):
+cdef object import_managed(owner, char* data, Element element, int ndim, const Py_ssize_t* lengths):
     managed = <DLManagedTensorVersioned*>malloc(sizeof(DLManagedTensorVersioned) + 2 * ndim * sizeof(int64_t))
     if not managed:
         raise MemoryError()
@@ -208,9 +215,9 @@ cdef object import_managed(owner, char* data, DLDataType dtype, int ndim, const 
     for axis in range(ndim - 1, -1, -1):
         shape[axis], shape[ndim + axis] = lengths[axis], stride
         stride *= max(lengths[axis], 1)
-    managed[0] = DLManagedTensorVersioned(
-        MAJOR_VERSION, 0, <void*>owner, delete_managed, 0, DLTensor(data, CPU, 0, ndim, dtype, shape, shape + ndim, 0)
-    )
+    managed.major, managed.minor, managed.flags = MAJOR_VERSION, 0, 0
+    managed.manager, managed.deleter = <void*>owner, delete_managed
+    managed.tensor = DLTensor(data, CPU, 0, ndim, element.crossing, shape, shape + ndim, 0)
     Py_INCREF(owner)
     cdef PyObject* made
     exchange.import_managed(managed, &made)  # which takes over `managed`
