@@ -25,4 +25,5 @@ cdef object array_of(operand)
 
 
 cdef inline object as_input(x):
+    """`as_operand`, without a call for the most common input."""
     return x if cnp.PyArray_CheckExact(x) else as_operand(x)

@@ -36,14 +36,15 @@ cdef class ForeignArray:
 
     def reshape(self, shape):
         """Return the same elements in another shape, to give a result of the same kind."""
-        array = arrays.as_array(self.source) if self.is_lazy() else self.memory()
-        return foreign_array(self.kind, array.reshape(shape))
+        if self.kind == TORCH:
+            return foreign_array(TORCH, None, self.source.reshape(shape))
+        return foreign_array(self.kind, np.asarray(self.source if self.is_lazy() else self.array).reshape(shape))
 
     cdef inline bint is_lazy(self) noexcept:
         return self.source is not None and self.kind != TORCH
 
     cdef cnp.ndarray memory(self):
-        if self.source is not None and self.kind == TORCH:  # afresh, since it may have been resized
+        if self.kind == TORCH:  # afresh, since it may have been resized
             self.array = pytorch.view_memory(self.source, self.is_out)
         return self.array
 

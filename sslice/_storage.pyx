@@ -3,6 +3,7 @@
 cimport cython
 from cpython.buffer cimport PyBuffer_FillInfo
 from cpython.memoryview cimport PyMemoryView_Check
+from cpython.object cimport PyObject, PyTypeObject, destructor
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from sslice._interop cimport pytorch
@@ -29,13 +30,20 @@ cdef TensorFactory blank_tensor
 cdef class Buffer:
     """Keeps memory alive for the Tensors, ndarrays and torch tensors that lie in it."""
 
-    def __dealloc__(self):
-        if self.data:
-            memory.release(self.data, self.nbytes)
-
     def __getbuffer__(self, Py_buffer* buffer, int flags):
         # NumPy asks an array's base for a writable buffer before it lets `flags.writeable` be set again.
         PyBuffer_FillInfo(buffer, self, NO_BYTES, 0, not self.writable, flags)
+
+
+cdef void release_buffer(Buffer buffer) noexcept:
+    """In place of a `__dealloc__`, around which Cython saves the exception state: 4 ns of each result."""
+    if buffer.data:
+        memory.release(buffer.data, buffer.nbytes)
+    free_buffer(<PyObject*>buffer)
+
+
+cdef destructor free_buffer = (<PyTypeObject*>Buffer).tp_dealloc
+(<PyTypeObject*>Buffer).tp_dealloc = <destructor>release_buffer
 
 
 @cython.no_gc
@@ -79,9 +87,12 @@ cdef object find_owner(array):
 
 cdef Buffer buffer_of(array, bint writable):
     """Hold the owner of an array's memory, and none of the wrappers on the way to it."""
+    owner = find_owner(array)
+    if type(owner) is Buffer and writable:
+        return <Buffer>owner
     cdef Buffer buffer = Buffer.__new__(Buffer)
     # Python frees tuples without recursing, so a chain that we cannot see through cannot overflow the stack.
-    buffer.lender, buffer.writable = (find_owner(array),), writable
+    buffer.lender, buffer.writable = (owner,), writable
     return buffer
 
 

@@ -53,7 +53,7 @@ cdef class Tensor(TensorBase):
         if copy or source.view.strides != NULL:
             data = aligned_copy(data)
             given = locate(&source, data)
-        buffer = (<Tensor>data).buffer if type(data) is Tensor else buffer_of(data, source.writable)
+        buffer = buffer_of(data, source.writable)
         with cython.critical_section(self):
             if self.buffer is not None:  # a call on another thread may be reading it
                 raise TypeError("a Tensor cannot be initialised twice")

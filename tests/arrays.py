@@ -8,10 +8,20 @@ import os
 import numpy as np
 from ml_dtypes import bfloat16
 
+import sslice
+
 POISON = 0xA5
 ITEM_DTYPES = ["u1", "u1", "u2", "u4", "u4", "u8", "V3", "V6", "V12", "V16", "V5", "V24", "V40", "V72"]
 SQUARE_DTYPES = [np.dtype(code) for code in [*"bBhHiIqQefdFD", bfloat16]]
 SEED = int(os.environ.get("SSLICE_TEST_SEED", "0"))  # another value makes the random tests a fuzzer
+# Each way to call sslice on an input of shape (3, 4), and the same in NumPy.
+CALLS = {
+    "slice": (lambda x: sslice.slice(x, [1, 1]), lambda x: x[1:, 1:]),
+    "strided_slice": (lambda x: sslice.strided_slice(x, [2], [0], [-1]), lambda x: x[2:0:-1]),
+    "square": (sslice.square, np.square),
+    "copy": (sslice.copy, np.copy),
+    "plan": (sslice.Plan((3, 4), np.s_[1, ::-2]), lambda x: x[1, ::-2]),
+}
 
 
 def arange(*shape):

@@ -10,7 +10,11 @@ import pytest
 import sslice
 
 ROOT = Path(__file__).parents[1]
-NEEDS = {"dask_blocks": ["distributed"], "tensorflow_to_onnx": ["onnx", "onnxruntime"]}
+NEEDS = {
+    "data_loader": ["torch"],
+    "dask_blocks": ["distributed"],
+    "tensorflow_to_onnx": ["onnx", "onnxruntime"],
+}
 
 
 @pytest.mark.parametrize(

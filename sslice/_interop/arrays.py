@@ -78,7 +78,7 @@ def convert(data: Any, dtype: DTypeLike | None, copy: bool | None) -> tuple[NDAr
 
 def is_lazy(data: Any) -> bool:
     """Whether indexing reads only the part asked for, as in h5py, zarr and other chunked arrays."""
-    if not hasattr(type(data), "chunks") and not type(data).__module__.startswith("h5py."):
+    if not hasattr(data, "chunks") and not type(data).__module__.startswith("h5py."):
         return False
     shape, dtype = getattr(data, "shape", None), getattr(data, "dtype", None)
     known_shape = isinstance(shape, tuple) and all(isinstance(length, int) for length in shape)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -30,11 +29,18 @@ class _Exported:
 
 def _request(exporter: Any, shared: bool) -> object:
     """Unless it is told `copy=False`, an exporter is free to hand over a copy."""
-    with suppress(TypeError) if shared else suppress(TypeError, BufferError):
+    try:
         return exporter.__dlpack__(max_version=(1, 0), copy=False)
-    with suppress(TypeError):
+    except BufferError:
+        if shared:
+            raise
+    except TypeError as error:
+        if type(error) is not TypeError:  # Arrow's refusal of a dtype, not Python's of a keyword
+            raise
+    try:
         return exporter.__dlpack__(max_version=(1, 0))
-    return exporter.__dlpack__()  # from before DLPack 1.0. NumPy takes its capsule as read-only
+    except TypeError:  # an exporter from before DLPack 1.0, whose capsule NumPy takes as read-only
+        return exporter.__dlpack__()
 
 
 def _as_ndarray(capsule: object) -> NDArray[Any]:

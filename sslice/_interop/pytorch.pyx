@@ -69,7 +69,8 @@ cdef class Element:
 
     cdef object torch_dtype
     cdef cnp.dtype dtype
-    cdef object integers  # torch's of the same size, or for NumPy's own dtypes None
+    cdef bint is_complex
+    cdef object integers  # torch's of the same size; None for NumPy's own dtypes
     cdef bint in_dlpack  # if not, it crosses as those integers
     cdef DLDataType crossing
 
@@ -78,7 +79,7 @@ cdef class Element:
         if name.startswith(("qint", "quint")):
             raise TypeError(f"a {name} tensor would lose its scale: call .dequantize() or .int_repr() first")
         cdef int code, itemsize = torch_dtype.itemsize
-        self.torch_dtype = torch_dtype
+        self.torch_dtype, self.is_complex = torch_dtype, torch_dtype.is_complex
         if name in NUMPY_DTYPES:
             self.dtype, self.in_dlpack = NUMPY_DTYPES[name], True
             code = KIND_CODES[chr(self.dtype.kind)]
@@ -147,7 +148,7 @@ cpdef cnp.ndarray view_memory(tensor, bint shared):
     """
     refuse_gradients(tensor)
     element = element_of_torch(get(tensor, DTYPE))
-    if is_neg(tensor) or (tensor.is_conj() if element.dtype.kind in b"cV" else False):
+    if is_neg(tensor) or (element.is_complex and tensor.is_conj()):
         if shared:
             raise ValueError(
                 "a lazily negated or conjugated view cannot be out= or take copy=False: "
@@ -217,7 +218,10 @@ cdef object import_managed(owner, char* data, Element element, int ndim, const P
         stride *= max(lengths[axis], 1)
     managed.major, managed.minor, managed.flags = MAJOR_VERSION, 0, 0
     managed.manager, managed.deleter = <void*>owner, delete_managed
-    managed.tensor = DLTensor(data, CPU, 0, ndim, element.crossing, shape, shape + ndim, 0)
+    cdef DLTensor* described = &managed.tensor
+    described.data, described.byte_offset, described.device_type, described.device_id = data, 0, CPU, 0
+    described.ndim, described.shape, described.strides = ndim, shape, shape + ndim
+    described.dtype = element.crossing
     Py_INCREF(owner)
     cdef PyObject* made
     exchange.import_managed(managed, &made)  # which takes over `managed`

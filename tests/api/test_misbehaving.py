@@ -2,6 +2,7 @@
 
 import pickle
 import random
+from functools import partial
 
 import numpy as np
 import pytest
@@ -98,6 +99,24 @@ JUNK = [
 ]
 
 
+def is_junk(value):
+    return any(value is junk for junk in JUNK)
+
+
+def agrees(call, x, index, junk):
+    """Whether the call was accepted. It must be, with NumPy's answer, unless NumPy refuses or it has junk."""
+    try:
+        expected = None if junk else x[index]
+    except (IndexError, ValueError):
+        expected = None
+    if expected is None:
+        with pytest.raises((IndexError, TypeError, ValueError)):
+            call()
+    else:
+        assert_same(call(), expected, index)
+    return expected is not None
+
+
 def test_junk_arguments_are_refused_or_agree_with_numpy():
     rng = random.Random(SEED)
     x = np.arange(24).reshape(2, 3, 4)
@@ -108,16 +127,20 @@ def test_junk_arguments_are_refused_or_agree_with_numpy():
             return rng.choice(JUNK)
         return rng.choice([int, np.int8, np.array, Tensor, lambda n: Meddler(int, n)])(rng.randint(-3, 3))
 
-    for _ in range(10_000):
+    def is_junk_entry(entry):
+        """A Python slice may also hold None and integers of any size, and an index None and an ellipsis."""
+        if isinstance(entry, slice):
+            parts = entry.start, entry.stop, entry.step
+            return any(is_junk(part) and part is not None and type(part) is not int for part in parts)
+        return is_junk(entry) and entry is not None and entry is not ...
+
+    for _ in range(5000):
         count = rng.randint(0, 3)
         lists = [rng.choice([list, tuple])(value() for _ in range(count)) for _ in range(3)]
+        junk = any(is_junk(part) for parts in lists for part in parts)
+        accepted += agrees(partial(t.strided_slice, *lists), x, tuple(map(slice, *lists)), junk)
+
         index = tuple(rng.choice([slice(*parts), parts[0]]) for parts in zip(*lists, strict=True))
-        try:
-            result, expected = t.strided_slice(*lists), tuple(map(slice, *lists))
-            if rng.random() < 0.5:
-                result, expected = t[index], index
-        except (IndexError, TypeError, ValueError):
-            continue
-        accepted += 1
-        assert_same(result, x[tuple(e if isinstance(e, slice) else int(e) for e in expected)])
-    assert accepted > 3000
+        plain = tuple(entry if is_junk(entry) or isinstance(entry, slice) else int(entry) for entry in index)
+        accepted += agrees(partial(t.__getitem__, index), x, plain, any(map(is_junk_entry, index)))
+    assert 3000 < accepted < 8000

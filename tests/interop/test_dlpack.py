@@ -1,5 +1,8 @@
 """The protocol itself, with NumPy as the other side. test_frameworks.py has the real consumers."""
 
+import tomllib
+from pathlib import Path
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -70,3 +73,57 @@ def test_refusals():
         Tensor([1]).__dlpack__(stream=1)
     with pytest.raises(BufferError):
         Tensor(["a"]).__dlpack__()
+
+
+class Copying(Foreign):
+    """Hands over a copy whenever the standard lets it."""
+
+    def __dlpack__(self, copy=None, **options):
+        return self.array.__dlpack__(copy=copy is not False, **options)
+
+
+class OnlyCopying(Foreign):
+    def __dlpack__(self, copy=None, **options):
+        if copy is False:
+            raise BufferError("only copies")
+        return self.array.__dlpack__(copy=True, **options)
+
+
+class DeafCopying(Foreign):
+    def __dlpack__(self, max_version=None):
+        return self.array.__dlpack__(copy=True, max_version=max_version)
+
+
+def test_an_exporter_is_asked_not_to_copy():
+    x = np.zeros(2)
+    sslice.copy(np.ones(2), out=Copying(x))
+    assert x.tolist() == [1, 1]
+    assert np.shares_memory(Tensor(Copying(x)).numpy(), x)
+
+
+@pytest.mark.parametrize("exporter", [OnlyCopying, DeafCopying])
+def test_an_exported_copy_is_read_but_never_written(exporter):
+    copying = exporter(np.ones(2))
+    assert sslice.copy(copying).tolist() == [1, 1]
+    with pytest.raises(ValueError, match="does not share its memory"):
+        sslice.copy(np.zeros(2), out=copying)
+    with pytest.raises(ValueError, match="does not share its memory"):
+        Tensor(copying, copy=False)
+
+
+def test_what_dlpack_cannot_carry_is_read_as_numpy_reads_it():
+    class Both(Foreign):
+        def __array__(self, dtype=None, copy=None):
+            return self.array
+
+    dates = np.arange(3).astype("M8[s]")
+    assert_same(sslice.slice(Both(dates), 1), dates[1:])
+    with pytest.raises(BufferError):
+        sslice.copy(Foreign(dates))
+
+
+def test_the_oldest_numpy_allowed_takes_a_writable_out():
+    """Before 2.2.5, `numpy.from_dlpack` made every array read-only."""
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    (floor,) = (name.removeprefix("numpy>=") for name in project["dependencies"])
+    assert tuple(map(int, floor.split("."))) >= (2, 2, 5)

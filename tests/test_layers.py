@@ -1,0 +1,69 @@
+"""Imports point down only."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import sslice
+
+PACKAGE = Path(__file__).parents[1] / "sslice"
+PUBLIC = "the files loose in sslice/"
+LAYERS = ["dialects", PUBLIC, "_engine", "_kernels", "_runtime", "_indexing", "_interop"]
+SOURCES = sorted(
+    path for path in PACKAGE.rglob("*") if path.suffix in {".py", ".pyi", ".pyx", ".pxd", ".pxi"}
+)
+IMPORT = re.compile(
+    r"^\s*(?:from\s+(?P<module>[\w.]+)\s+c?import\s+(?P<names>\([^)]*\)|.*)|c?import\s+(?P<modules>.*))", re.M
+)
+pytestmark = pytest.mark.skipif(not SOURCES, reason="needs the sources")
+
+
+def imported(text, package):
+    """The dotted path of everything that a source file in `package` imports or cimports."""
+    for match in IMPORT.finditer(text):
+        listed = re.sub(r"#.*|\s+as\s+\w+", "", match["names"] or match["modules"])
+        module = match["module"] or ""
+        dots = len(module) - len(module.lstrip("."))
+        parent = package[: len(package) + 1 - dots] if dots else ()
+        for name in re.findall(r"[\w.*]+", listed):
+            yield (*parent, *filter(None, module.split(".")), *name.split("."))
+
+
+def layer(parts):
+    return LAYERS.index(parts[1] if parts[1] in LAYERS else PUBLIC)
+
+
+def faults(text, parts):
+    return [
+        ".".join(target)
+        for target in imported(text, parts[:-1])
+        if target[0] == "sslice"
+        and (len(target) == 1 or target[1] in vars(sslice)["__all__"] or layer(target) < layer(parts))
+    ]
+
+
+def test_imports_point_down_and_never_at_the_package_itself():
+    found = {str(path): faults(path.read_text(), path.relative_to(PACKAGE.parent).parts) for path in SOURCES}
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+@pytest.mark.parametrize(
+    ("line", "fault"),
+    [
+        ("import os, sslice as s", "sslice"),
+        ("from sslice import Tensor", "sslice.Tensor"),
+        ("    from sslice._tensor cimport (\n    Tensor\n)", "sslice._tensor.Tensor"),
+        ("cimport sslice._engine.loop", "sslice._engine.loop"),
+        ("from .. import _engine", "sslice._engine"),
+        ("from ..dialects.onnx import Slice", "sslice.dialects.onnx.Slice"),
+    ],
+)
+def test_each_spelling_of_a_fault_is_seen(line, fault):
+    allowed = "from sslice._interop import arrays\nfrom . import team\n"
+    assert faults(allowed + line, ("sslice", "_runtime", "memory.pyx")) == [fault]
+
+
+def test_every_folder_is_a_layer_and_few_files_are_loose():
+    assert {path.relative_to(PACKAGE).parts[0] for path in SOURCES if path.parent != PACKAGE} < set(LAYERS)
+    assert len([*(path for path in SOURCES if path.parent == PACKAGE), "py.typed"]) <= 20
