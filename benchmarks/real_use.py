@@ -83,9 +83,7 @@ def in_a_frame_loop() -> Measurements:
             "second": random_array((32, 32, 3, 3), "float32"),
         }
         session = make_session(nodes, weights, view, DEFAULT_THREADS)
-        step = Call(
-            "session.run(None, {'x': sslice.copy(view)})", session=session, sslice=sslice, view=view
-        )
+        step = Call("session.run(None, {'x': sslice.copy(view)})", session=session, sslice=sslice, view=view)
         yield label, partial(step.median, FRAME_LOOP_SECONDS)
 
 

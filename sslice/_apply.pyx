@@ -129,4 +129,4 @@ cdef View narrow_items(const View* view, Py_ssize_t offset, Py_ssize_t length, P
     for axis in range(view.ndim - 1, -1, -1):
         strides[axis] = view.strides[axis] if view.strides else dense
         dense *= view.lengths[axis]
-    return View(data=view.data + offset, ndim=view.ndim, lengths=view.lengths, strides=strides, itemsize=length)
+    return View(view.data + offset, view.ndim, view.lengths, strides, length)

@@ -38,7 +38,8 @@ cdef class ForeignArray:
         """Return the same elements in another shape, to give a result of the same kind."""
         if self.kind == TORCH:
             return foreign_array(TORCH, None, self.source.reshape(shape))
-        return foreign_array(self.kind, np.asarray(self.source if self.is_lazy() else self.array).reshape(shape))
+        array = arrays.as_array(self.source) if self.is_lazy() else self.array
+        return foreign_array(self.kind, array.reshape(shape))
 
     cdef inline bint is_lazy(self) noexcept:
         return self.source is not None and self.kind != TORCH
@@ -144,11 +145,11 @@ cdef object read_box(operand, const Range* ranges, Range* within_box):
     index, counts = [], []
     for axis in range(lazy.array.ndim):
         chosen = ranges[axis] if ranges else Range(0, lazy.array.shape[axis], 1)
-        step = chosen.step if chosen.count > 1 else 1
-        last = chosen.start + (chosen.count - 1) * step
-        index.append(slice(min(chosen.start, last), max(chosen.start, last) + 1, abs(step)))
-        counts.append(chosen.count)
-        within_box[axis] = Range(0, chosen.count, 1) if step > 0 else Range(chosen.count - 1, chosen.count, -1)
+        first, count, step = chosen.start, chosen.count, chosen.step if chosen.count > 1 else 1
+        last = first + (count - 1) * step
+        index.append(slice(min(first, last), max(first, last) + 1, abs(step)))
+        counts.append(count)
+        within_box[axis] = Range(0, count, 1) if step > 0 else Range(count - 1, count, -1)
     dtype = lazy.array.descr
     box = np.empty(counts, dtype) if 0 in counts else arrays.as_array(lazy.source[tuple(index)])
     if list(box.shape) != counts:

@@ -9,7 +9,7 @@ from libc.stdint cimport int64_t
 
 from sslice._apply cimport apply_index, apply_to_all
 from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
-from sslice._indexing.select cimport checked_size, shape_tuple
+from sslice._indexing.select cimport Shape, checked_size, shape_tuple
 from sslice._interop.ndarray cimport ndarray_over
 from sslice._operand cimport Located, locate
 from sslice._storage cimport TensorBase, buffer_of, set_tensor_factory
@@ -123,9 +123,9 @@ cdef class Tensor(TensorBase):
 
     cpdef cnp.ndarray numpy(self):
         """Return an ndarray that shares this buffer."""
-        return ndarray_over(
-            self.buffer, self.data, self.dtype, self._shape.ndim, self._shape.lengths, NULL, self.is_writable()
-        )
+        cdef Shape* shape = &self._shape
+        writable = self.is_writable()
+        return ndarray_over(self.buffer, self.data, self.dtype, shape.ndim, shape.lengths, NULL, writable)
 
     def tolist(self):
         """Return the elements as nested lists of Python scalars."""

@@ -187,8 +187,8 @@ cdef inline int read_basic_entry(Index* index, entry) except -1:
         append(index, PICK, read_integer(entry, "", "index", position))
     else:
         raise TypeError(
-            f"only basic indexing is supported, so index[{position}] must be an integer, a slice, None or ..., "
-            f"not {entry!r:.80}. For a mask or a list of positions, index the ndarray from .numpy()"
+            f"only basic indexing is supported, so index[{position}] must be an integer, a slice, None or "
+            f"..., not {entry!r:.80}. For a mask or a list of positions, index the ndarray from .numpy()"
         )
     return 0
 

@@ -21,7 +21,7 @@ ML_CODES = {
 }
 
 
-class Opaque(np.void):
+class Opaque(np.void):  # type: ignore[misc]
     """Bits that have no NumPy dtype. They can go from one torch tensor to another, but nowhere else."""
 
 

@@ -7,7 +7,9 @@ cdef extern from "numpy/arrayobject.h":
     ctypedef struct PyArrayObject_fields:
         PyObject* base
     PyTypeObject PyArray_Type
-    cnp.ndarray PyArray_NewFromDescr(PyTypeObject*, cnp.dtype, int, const void*, const void*, void*, int, void*)
+    cnp.ndarray PyArray_NewFromDescr(
+        PyTypeObject*, cnp.dtype, int, const void*, const void*, void*, int, void*
+    )
 
 
 cdef inline cnp.ndarray ndarray_over(

@@ -1,4 +1,4 @@
-"""Read and make torch tensors, through DLPack's C exchange API where torch has it. torch is never imported."""
+"""Read and make torch tensors without importing torch, through DLPack's C exchange API if it has that."""
 
 cimport cython
 from cpython.object cimport Py_TYPE, PyObject, PyObject_TypeCheck, PyTypeObject
@@ -34,7 +34,7 @@ cdef char* NO_ELEMENTS = b""
 # Set by find_torch, once the program has imported torch.
 cdef object torch = None
 cdef object TorchTensor = None
-cdef object REQUIRES_GRAD, DTYPE, is_neg, untyped_storage  # its members: a look-up costs 10 ns of a small call
+cdef object REQUIRES_GRAD, DTYPE, is_neg, untyped_storage  # its members, to spare each call the look-ups
 cdef const DLPackExchangeAPI* exchange = NULL
 
 
@@ -103,7 +103,7 @@ cdef Element element_of_torch(torch_dtype):
 
 
 cdef Element element_of_numpy(cnp.dtype dtype):
-    element = <Element>by_numpy_dtype.get(dtype)
+    cdef Element element = <Element>by_numpy_dtype.get(dtype)
     if element is None:
         namesake = getattr(torch, (<object>dtype).name, None)
         element = element_of_torch(namesake) if isinstance(namesake, torch.dtype) else None
@@ -186,7 +186,9 @@ def lock_memory(tensor):
     """View a plain tensor for good. torch then refuses to resize it, and the view's base is the tensor."""
     element = element_of_torch(tensor.dtype)
     tensor = tensor.resolve_neg().resolve_conj()
-    return tensor.numpy() if element.integers is None else tensor.view(element.integers).numpy().view(element.dtype)
+    if element.integers is None:
+        return tensor.numpy()
+    return tensor.view(element.integers).numpy().view(element.dtype)
 
 
 cdef void delete_managed(DLManagedTensorVersioned* managed) noexcept nogil:
