@@ -16,7 +16,7 @@ import sys
 
 import numpy as np
 
-from sslice._interop.dtypes import ML_CODES, named_dtype
+from sslice._interop import dtypes
 
 cnp.import_array()
 
@@ -64,6 +64,7 @@ cpdef bint is_tensor(x) except -1:
 
 
 @cython.final
+@cython.internal
 cdef class Element:
     """One dtype in the terms of torch, NumPy and DLPack."""
 
@@ -84,9 +85,10 @@ cdef class Element:
             self.dtype, self.in_dlpack = NUMPY_DTYPES[name], True
             code = KIND_CODES[chr(self.dtype.kind)]
         else:
-            self.dtype, self.in_dlpack = named_dtype(name, itemsize), exchange != NULL and name in ML_CODES
+            self.dtype = dtypes.named_dtype(name, itemsize)
+            self.in_dlpack = exchange != NULL and name in dtypes.ML_CODES
             self.integers = getattr(torch, f"int{8 * itemsize}")
-            code = ML_CODES[name] if self.in_dlpack else KIND_CODES["i"]
+            code = dtypes.ML_CODES[name] if self.in_dlpack else KIND_CODES["i"]
         self.crossing.code, self.crossing.bits, self.crossing.lanes = code, 8 * itemsize, 1
 
 
