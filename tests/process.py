@@ -1,7 +1,13 @@
 """What Linux reports about this process."""
 
+import contextlib
 import os
+import re
+import resource
 import signal
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 
@@ -10,8 +16,54 @@ def status_bytes(field):
     return int(line.split()[1]) << 10
 
 
+def thread_ids():
+    return {int(name) for name in os.listdir("/proc/self/task")}
+
+
 def thread_count():
-    return len(os.listdir("/proc/self/task"))
+    return len(thread_ids())
+
+
+def thread_status(thread, field):
+    return re.search(rf"^{field}:\s*(.*)", Path(f"/proc/self/task/{thread}/status").read_text(), re.M)[1]
+
+
+def eventually(condition):
+    """Whether `condition` comes true, given ample time for other threads to get a core."""
+    deadline = time.monotonic() + 20
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.001)
+    return True
+
+
+def threads_during(function, describe=lambda thread: thread):
+    """Call `function`, and return the most new threads seen at once meanwhile, as `describe` has them."""
+    known, samples, done = thread_ids(), [[]], threading.Event()
+
+    def watch():
+        known.add(threading.get_native_id())
+        while not done.wait(0.0005):
+            with contextlib.suppress(OSError):  # one has just ended
+                samples.append([describe(thread) for thread in thread_ids() - known])
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        function()
+    finally:
+        done.set()
+        watcher.join()
+    assert eventually(lambda: watcher.native_id not in thread_ids())
+    return max(reversed(samples), key=len)
+
+
+def run_in_thread(function):
+    with ThreadPoolExecutor(1) as pool:
+        thread, result = pool.submit(lambda: (threading.get_native_id(), function())).result()
+    assert eventually(lambda: thread not in thread_ids())
+    return result
 
 
 def run_in_fork(function):
@@ -24,3 +76,9 @@ def run_in_fork(function):
         finally:
             os._exit(2)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def limit_address_space(spare_bytes):
+    """None lifts the limit."""
+    limit = resource.RLIM_INFINITY if spare_bytes is None else status_bytes("VmSize") + spare_bytes
+    resource.setrlimit(resource.RLIMIT_AS, (limit, resource.RLIM_INFINITY))

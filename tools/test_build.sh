@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build the sdist another way, with the system's compilers, and test it on every instruction set.
-#   tools/test_build.sh sanitizers|clang|no-openmp|portable [SEEDS]
+#   tools/test_build.sh sanitizers|thread-sanitizer|clang|no-openmp|portable [SEEDS]
 # SEEDS repeats the random tests with that many more seeds.
 source "$(dirname "$0")/common.sh"
 (($# >= 1)) || { sed -n '2,4s/^# //p' "$0" >&2; exit 2; }
@@ -8,7 +8,7 @@ source "$(dirname "$0")/common.sh"
 python=$(build_python 3.11)
 source=$(unpack_sdist "$python")
 export CC=gcc CFLAGS="-DNDEBUG"
-run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp
+run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp folders=(tests)
 
 case $1 in
 sanitizers)
@@ -19,6 +19,15 @@ sanitizers)
     run+=(ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
     selection+=" and not footprint"
     expected+=" and b'__asan_report' in open(sslice._tensor.__file__, 'rb').read()"
+    ;;
+thread-sanitizer)
+    CFLAGS="-fsanitize=thread"
+    export LDFLAGS=$CFLAGS SSLICE_DEBUG=1
+    # GCC 12's runtime needs a fixed address layout. A child of a fork among threads starts its own team.
+    run=(setarch -R "${run[@]}" "LD_PRELOAD=$(gcc -print-file-name=libtsan.so)")
+    run+=(TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1)
+    selection+=" and not footprint" folders=(tests/runtime tests/engine)
+    expected+=" and b'__tsan_read' in open(sslice._runtime.team.__file__, 'rb').read()"
     ;;
 clang) CC=clang ;;
 no-openmp)
@@ -36,8 +45,8 @@ LDSHARED="$CC -shared" "$python" -m pip install --verbose --no-build-isolation -
 
 enter_tests
 "${run[@]}" "$python" -c "import sslice; config = sslice.config(); assert $expected, config"
-"${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection"
+"${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection" "${folders[@]}"
 for seed in $(seq "${2:-0}"); do
     "${run[@]}" SSLICE_TEST_SEED="$seed" "$python" -m pytest -q --capture=sys \
-        tests/test_{kernels,out,isa,indexing,misbehaving}.py | tail -n 30
+        tests/*/test_{kernels,out,isa,indexing,misbehaving}.py | tail -n 30
 done

@@ -10,6 +10,9 @@ from libc.stdlib cimport free
 from libc.string cimport memmove
 from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 from posix.stdlib cimport posix_memalign
+from posix.unistd cimport _SC_PAGESIZE, sysconf
+
+import os
 
 from sslice._indexing.index import integer
 from sslice._runtime.reports import Memory
@@ -25,47 +28,83 @@ cdef enum:
     MAPPED_BYTES = 1 << 20  # from here up we map buffers ourselves, so that freeing one returns its pages
     HUGE_PAGE = 2 << 20
     CACHE_SLOTS = 256  # a data loader's batch, yet few enough to search in order
+    LEAST_ALLOWANCE = 64 << 10
+    PERIOD_ALLOWANCES = 16  # so that refilling a cache which shrank too soon is a small part of the work
+    CALL_BYTES = 4 << 10  # what a call adds to a period besides its result: as long as this takes to copy
+
+# Lies just before each buffer.
+cdef struct Header:
+    size_t capacity
+    size_t generation
 
 cdef struct Block:
     char* data
     size_t capacity
 
 cdef object guard = object()
+cdef size_t page = sysconf(_SC_PAGESIZE)
 cdef Block cache[CACHE_SLOTS]  # oldest first
 cdef int cached_blocks = 0
 cdef size_t cached_bytes = 0
 cdef size_t cache_limit = min(512 << 20, memory_limit() // 16)
+cdef size_t generation = 0  # forks so far: a parent's pages are copied when written, so are no use again
 cdef Py_ssize_t live_tensors = 0, live_bytes = 0, peak_bytes = 0
+
+# The cache follows the swing of the live bytes, from lowest to highest, in this period or the one before.
+cdef Py_ssize_t lowest = 0, highest = 0, previous_swing = 0
+cdef size_t period_bytes = 0
+cdef size_t live_capacity = 0, lowest_capacity = 0  # the difference is expected back in the cache
+
+
+cdef inline size_t allowance() noexcept:
+    return min(2 * <size_t>max(highest - lowest, previous_swing) + LEAST_ALLOWANCE, cache_limit)
+
+
+cdef inline size_t round_up(size_t nbytes, size_t grain) noexcept:
+    return (nbytes + grain - 1) & -grain
 
 
 cdef inline size_t capacity_for(size_t nbytes) noexcept:
     """Round up to one of 8 sizes per doubling, so that results of nearly the same size share buffers."""
     cdef size_t grain = <size_t>1 << (60 - leading_zeros(nbytes | 8 * ALIGNMENT))
-    return max((nbytes + grain - 1) & -grain, <size_t>ALIGNMENT)
+    return max(round_up(nbytes, grain), <size_t>ALIGNMENT)
 
 
-cdef char* take_from_system(size_t capacity) noexcept:
-    cdef void* data = NULL
-    if capacity < MAPPED_BYTES:
-        return NULL if posix_memalign(&data, ALIGNMENT, capacity) else <char*>data
-    # Map a huge page too much, then trim, to start on a huge page's boundary.
-    data = mmap(NULL, capacity + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-    if data == MAP_FAILED:
+cdef inline Header* header_of(char* data) noexcept:
+    return <Header*>data - 1
+
+
+cdef char* map_pages(size_t nbytes, size_t boundary) noexcept:
+    """Map a page for the header, then `nbytes` from a multiple of `boundary`: map too much, and trim."""
+    cdef char* mapped = <char*>mmap(
+        NULL, boundary + nbytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0
+    )
+    if mapped == MAP_FAILED:
         return NULL
-    cdef size_t lead = -<size_t>data % HUGE_PAGE
-    cdef char* start = <char*>data + lead
-    if lead:
-        munmap(data, lead)
-    munmap(start + capacity, HUGE_PAGE - lead)
-    madvise(start, capacity, MADV_HUGEPAGE)
-    return start
+    cdef char* data = <char*>round_up(<size_t>mapped + page, boundary)
+    munmap(mapped, data - page - mapped)
+    munmap(data + nbytes, mapped + boundary - data)
+    madvise(data - page, page + nbytes, MADV_HUGEPAGE)
+    return data
+
+
+cdef char* take_from_system(size_t capacity, size_t boundary) noexcept:
+    cdef void* start
+    cdef char* data
+    if capacity >= MAPPED_BYTES:
+        data = map_pages(round_up(capacity, page), boundary)
+    else:
+        data = NULL if posix_memalign(&start, ALIGNMENT, ALIGNMENT + capacity) else <char*>start + ALIGNMENT
+    if data:
+        header_of(data)[0] = Header(capacity, generation)
+    return data
 
 
 cdef void return_to_system(Block block) noexcept:
-    if block.capacity < MAPPED_BYTES:
-        free(block.data)
+    if block.capacity >= MAPPED_BYTES:
+        munmap(block.data - page, page + block.capacity)
     else:
-        munmap(block.data, block.capacity)
+        free(block.data - ALIGNMENT)
 
 
 cdef inline Block take_from_cache(int slot) noexcept:
@@ -83,42 +122,92 @@ cdef inline void shrink_cache(size_t nbytes, int blocks) noexcept:
         return_to_system(take_from_cache(0))
 
 
-cdef inline char* find_buffer(size_t capacity) noexcept:
-    for slot in range(cached_blocks - 1, -1, -1):
-        if cache[slot].capacity == capacity:
+cdef int smallest_between(size_t least, size_t most) noexcept:
+    """Return the slot of the smallest cached buffer in that range of sizes, or -1."""
+    cdef int best = -1
+    for slot in range(cached_blocks):
+        if least <= cache[slot].capacity <= most:
+            best, most = slot, cache[slot].capacity
+    return best
+
+
+cdef char* find_other_buffer(size_t nbytes, size_t capacity) noexcept:
+    cdef size_t room = allowance(), coming = live_capacity - lowest_capacity + capacity
+    if capacity > cache_limit:  # and stays so: rounding gains nothing for a buffer that is never cached
+        capacity = max(nbytes, cache_limit + 1)
+    elif cached_bytes + coming > room:
+        # No room for one more size. Let a buffer serve down to half its size: such sizes always fit.
+        slot = smallest_between(capacity, 2 * capacity)
+        if slot >= 0:
             return take_from_cache(slot).data
-    cdef char* data = take_from_system(capacity)
+        slot = smallest_between(capacity // 2, capacity)
+        if slot >= 0:
+            return_to_system(take_from_cache(slot))
+        shrink_cache(room - min(coming, room), CACHE_SLOTS)
+    cdef char* data = take_from_system(capacity, HUGE_PAGE)
     if not data:
         shrink_cache(0, 0)
-        data = take_from_system(capacity)
+        data = take_from_system(nbytes, page)
     return data
 
 
+cdef inline char* find_buffer(size_t nbytes) noexcept:
+    cdef size_t capacity = capacity_for(nbytes)
+    for slot in range(cached_blocks - 1, -1, -1):
+        if cache[slot].capacity == capacity:
+            return take_from_cache(slot).data
+    return find_other_buffer(nbytes, capacity)
+
+
+cdef inline void begin_period(Py_ssize_t swing) noexcept:
+    global lowest, highest, lowest_capacity, previous_swing, period_bytes
+    lowest, highest, lowest_capacity = live_bytes, live_bytes, live_capacity
+    previous_swing, period_bytes = swing, 0
+
+
 cdef char* allocate(Py_ssize_t nbytes) except NULL:
-    global live_bytes, peak_bytes
+    global live_bytes, live_capacity, peak_bytes, highest, period_bytes
     cdef char* data
     with cython.critical_section(guard):
-        data = find_buffer(capacity_for(nbytes))
+        if period_bytes > PERIOD_ALLOWANCES * allowance():
+            begin_period(highest - lowest)
+        data = find_buffer(nbytes)
         if data:
             live_bytes += nbytes
-            peak_bytes = max(peak_bytes, live_bytes)
+            live_capacity += header_of(data).capacity
+            peak_bytes, highest = max(peak_bytes, live_bytes), max(highest, live_bytes)
+            period_bytes += nbytes + CALL_BYTES
     if not data:
         raise MemoryError(f"cannot allocate {nbytes:,} bytes for the result")
     return data
 
 
 cdef void release(char* data, Py_ssize_t nbytes) noexcept:
-    global live_bytes, cached_blocks, cached_bytes
-    cdef Block block = Block(data, capacity_for(nbytes))
+    global live_bytes, live_capacity, lowest, lowest_capacity, cached_blocks, cached_bytes
+    cdef Block block = Block(data, header_of(data).capacity)
+    cdef size_t room
     with cython.critical_section(guard):
         live_bytes -= nbytes
-        if block.capacity > cache_limit:
+        live_capacity -= block.capacity
+        lowest, lowest_capacity = min(lowest, live_bytes), min(lowest_capacity, live_capacity)
+        room = allowance()
+        if block.capacity > room or header_of(data).generation != generation:
             return_to_system(block)
         else:
-            shrink_cache(cache_limit - block.capacity, CACHE_SLOTS - 1)
+            shrink_cache(room - block.capacity, CACHE_SLOTS - 1)
             cache[cached_blocks] = block
             cached_blocks += 1
             cached_bytes += block.capacity
+
+
+def _start_afresh():
+    global generation
+    generation += 1
+    shrink_cache(0, 0)
+    begin_period(0)
+
+
+os.register_at_fork(after_in_child=_start_afresh)
 
 
 cdef void count_tensors(int change) noexcept:
@@ -155,7 +244,7 @@ def set_cache_limit(nbytes):
         raise ValueError(f"set_cache_limit: nbytes = {limit} must be 0 or more")
     with cython.critical_section(guard):
         cache_limit = limit
-        shrink_cache(cache_limit, CACHE_SLOTS)
+        shrink_cache(allowance(), CACHE_SLOTS)
 
 
 def get_cache_limit():

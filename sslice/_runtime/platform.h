@@ -10,31 +10,60 @@ static inline int cpu_has_f16c(void) { unsigned a, b, c, d; return __get_cpuid(1
 #define cpu_has_avx2() (cpu_has("avx2") && cpu_has_f16c())
 #define cpu_has_avx512() \
     (cpu_has("avx512f") && cpu_has("avx512bw") && cpu_has("avx512dq") && cpu_has("avx512vl") && cpu_has("avx512vbmi"))
-#define cpu_relax() __builtin_ia32_pause()
 #else
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0
-#define cpu_relax() ((void)0)
 #endif
 
 #ifdef _OPENMP
 #include <omp.h>
 #define HAS_OPENMP 1
+/* Not Cython's parallel block, which needs the GIL: a fork holds that while it waits for the workers. */
+static inline void in_parallel(int threads, void (*run)(void)) { _Pragma("omp parallel num_threads(threads)") run(); }
+#define free_openmp_workers() omp_pause_resource_all(omp_pause_soft)
 #else
 #define HAS_OPENMP 0
+#define in_parallel(threads, run) run()
+#define free_openmp_workers() ((void)0)
 #define omp_get_max_threads() 1
+#define omp_get_thread_limit() 1
+#define omp_get_max_active_levels() 0
+#define omp_get_num_threads() 1
+#define omp_get_thread_num() 0
 #define omp_get_num_procs() 1
-#define omp_get_proc_bind() 0
+#define omp_get_num_places() 0
+#define omp_get_place_num_procs(place) 0
+#define omp_get_place_proc_ids(place, cpus) ((void)0)
+#endif
+
+#if defined(__x86_64__)
+#define cpu_relax() __builtin_ia32_pause()
+#elif defined(__aarch64__)
+#define cpu_relax() __asm__ volatile("isb") /* most cores take no time over `yield` */
+#else
+#define cpu_relax() ((void)0)
 #endif
 
 #include <sched.h>
-#ifndef __linux__
+#include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#define thread_id() ((int)syscall(SYS_gettid))
+#define thread_exists(thread) (syscall(SYS_tgkill, getpid(), thread, 0) == 0)
+#else
 typedef int cpu_set_t;
+#define thread_id() getpid()
+#define thread_exists(thread) 0
 #define sched_getcpu() -1
+#define sched_getscheduler(thread) 0
+#define sched_getparam(thread, parameters) -1
 #define sched_getaffinity(thread, size, set) -1
 #define sched_setaffinity(thread, size, set) -1
 #define CPU_COUNT(set) 0
+#define CPU_ZERO(set) ((void)0)
+#define CPU_SET(cpu, set) ((void)0)
 #define CPU_CLR(cpu, set) ((void)0)
+#define CPU_OR(result, a, b) ((void)0)
 #endif
 
 #ifndef MADV_HUGEPAGE

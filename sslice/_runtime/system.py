@@ -1,20 +1,25 @@
-"""What Linux says that this process may use: CPU time, memory and caches."""
+"""What Linux says that this process may use: CPU time, memory, stacks and caches."""
 
 import os
+import re
 from collections.abc import Iterator
 
 
-def _words(path: str) -> list[str]:
+def _text(path: str) -> str:
     try:
-        with open(path) as file:
-            return file.read().split()
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read())  # it may hold a path, which is any bytes
     except OSError:
-        return []
+        return ""
+
+
+def _words(path: str) -> list[str]:
+    return _text(path).split()
 
 
 def _cgroup_folders(controller: str, root: str) -> Iterator[str]:
     """Our control group and its ancestors, in version 1 or 2: a limit on any of them binds us."""
-    for line in _words(f"{root}/proc/self/cgroup"):
+    for line in filter(None, _text(f"{root}/proc/self/cgroup").split("\n")):
         _, _, membership = line.partition(":")
         controllers, _, path = membership.partition(":")
         if controllers and controller not in controllers.split(","):
@@ -41,8 +46,8 @@ def memory_limit(root: str = "") -> int:
     """The machine's memory in bytes, or the cgroup's limit if that is less."""
     limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for folder in _cgroup_folders("memory", root):
-        words = _words(f"{folder}/memory.max") + _words(f"{folder}/memory.limit_in_bytes")
-        limits += [int(word) for word in words if word.isdigit()]
+        for name in ("max", "high", "limit_in_bytes"):
+            limits += [int(word) for word in _words(f"{folder}/memory.{name}") if word.isdigit()]
     return min(limits)
 
 
@@ -52,6 +57,15 @@ def last_level_cache(root: str = "") -> int:
     sizes = [word for index in range(5) for word in _words(f"{folder}/index{index}/size")]
     typical = 32 << 20
     return max((int(size.removesuffix("K")) << 10 for size in sizes), default=typical)
+
+
+def openmp_stack_bytes() -> int:
+    """The stack that the environment gives to OpenMP's workers, or 0 for the system's default."""
+    shifts = {"b": 0, "": 10, "k": 10, "m": 20, "g": 30}
+    for name in ("OMP_STACKSIZE", "GOMP_STACKSIZE", "OMP_STACKSIZE_ALL"):
+        if size := re.fullmatch(r"\s*\+?(\d{1,20})\s*([bkmg]?)\s*", os.environ.get(name, "").lower()):
+            return min(max(int(size[1]) << shifts[size[2]], 1), 1 << 62)
+    return 0
 
 
 LAST_LEVEL_CACHE = last_level_cache()

@@ -1,99 +1,163 @@
-"""The thread policy: how many threads a job may use, and how many it earns.
+"""Run a job on the threads that it earns, within the limits of the process and of the caller."""
 
-A second thread is no gain when the job's data is in the caller's cache, or is wanted there next: moving it
-between cores costs more than the slice. So a job is shared when it is too large for that to matter, or
-when jobs come so close together that the caller cannot have touched their data in between.
-"""
+from posix.unistd cimport getpid
 
+from sslice._runtime cimport policy, team
 from sslice._runtime.atomic cimport exchange, fetch_add, load
-from sslice._runtime.team cimport (
-    LINGER_NS,
-    MAX_THREADS,
-    Work,
-    is_awake,
-    now_ns,
-    recruit,
-    share,
-    thread_ceiling,
-    usable_cpus,
-)
+from sslice._runtime.policy cimport BYTES_PER_NS, HANDOFF_NS, WAKE_NS, Forecast
+from sslice._runtime.scheduler cimport MAX_THREADS, priority_of, pthread_t, thread_id
+from sslice._runtime.team cimport Work
 
-import os
-
-from sslice._runtime import system
 from sslice._indexing.index import integer
+from sslice._runtime import system
 
+
+cdef extern from "<pthread.h>" nogil:
+    ctypedef struct pthread_mutex_t:
+        pass
+    int pthread_mutex_init(pthread_mutex_t*, void*)
+    int pthread_mutex_lock(pthread_mutex_t*)
+    int pthread_mutex_trylock(pthread_mutex_t*)
+    int pthread_mutex_unlock(pthread_mutex_t*)
+    int pthread_atfork(void (*)() noexcept nogil, void (*)() noexcept nogil, void (*)() noexcept nogil)
+    pthread_t pthread_self()
 
 cdef enum:
-    COST_PER_WAKE = 3 << 20  # pays for the system call that wakes a worker, and for its late start
-    PAUSE_NS = 1500  # a few lines of Python between two calls
-    COST_PER_NS = 400  # over twice what a core can move, so a shorter pause cannot have touched the data
-    COST_PER_CHUNK = 256 << 10  # hides the atomic addition that claims it
+    # The first worker starts once jobs of this cost in all have earned it: a stray slow call starts nothing.
+    START_COST = WAKE_NS * BYTES_PER_NS
     CHUNKS_PER_THREAD = 32  # bounds the wait for a slow thread
 
-cdef Py_ssize_t large_cost = min(max(system.LAST_LEVEL_CACHE // 2, 2 * COST_PER_WAKE), 16 << 20)
 cdef int quota = min(system.cpu_quota() or MAX_THREADS, MAX_THREADS)
 cdef Py_ssize_t requested = 0  # by set_num_threads; 0 for the default
 cdef Py_ssize_t forced = 0  # by force_threads
-cdef Py_ssize_t callers = 0  # inside run_tiles now
+cdef Py_ssize_t callers = 0  # inside run_tiles now; only one that found no other uses the policy
+cdef bint caller_has_paused = True  # since it was last met, so its CPUs or priority may have changed
 
-# Only a caller that found nobody else inside touches these.
-cdef int cpus = usable_cpus()
-cdef long long last_end_ns = 0
-cdef Py_ssize_t streak_cost = 0  # of the jobs since the last pause
+cdef pthread_mutex_t team_lock  # guards the team, and what follows
+cdef Py_ssize_t unserved_cost = 0
+cdef long long team_priority = 0
+cdef bint team_is_leaving = False
+cdef pthread_t known_caller = <pthread_t>0
+cdef int callers_cpus = 1  # of the known caller; 0 if it must work alone
+
+
+cdef int usable_cpus() noexcept nogil:
+    """Return 0 for a thread with a priority of its own.
+
+    Workers that it started would inherit that, and a process cannot raise a priority without privilege.
+    And the process's workers would hold up a more urgent caller, or hurry a less urgent one.
+    """
+    cdef int me = thread_id(), main = getpid()
+    return team.usable_cpus() if me == main or priority_of(me) == priority_of(main) else 0
 
 
 cdef int thread_limit(int cpus) noexcept nogil:
-    return min(load(&requested) or min(cpus, quota), thread_ceiling())
+    return min(load(&requested) or min(cpus, quota), team.thread_ceiling()) if cpus else 1
 
 
-cdef int threads_earned(Py_ssize_t cost) noexcept nogil:
-    global cpus, streak_cost
-    if now_ns() - last_end_ns > min(PAUSE_NS + cost // COST_PER_NS, <Py_ssize_t>LINGER_NS):
-        streak_cost = 0
-    cdef Py_ssize_t earlier = streak_cost
-    streak_cost = min(streak_cost + cost, <Py_ssize_t>MAX_THREADS * COST_PER_WAKE)
-    cdef Py_ssize_t earned = min(cost // COST_PER_THREAD, streak_cost // COST_PER_WAKE)
-    if earned < 2 or (cost < large_cost and not earlier):
-        return 1
-    if not is_awake():
-        cpus = usable_cpus()  # a system call, so not for every job
-    cdef int limit = thread_limit(cpus)
-    return min(earned, limit, recruit(limit))
+cdef void meet_caller() noexcept nogil:
+    """Make the system calls that are too slow for every job of a hot loop."""
+    global known_caller, callers_cpus, caller_has_paused, team_is_leaving
+    known_caller, callers_cpus, caller_has_paused = pthread_self(), usable_cpus(), False
+    team.introduce_caller()
+    if callers_cpus and priority_of(thread_id()) != team_priority:
+        team_is_leaving = True
+
+
+cdef bint start_team() noexcept nogil:
+    global unserved_cost, team_priority, team_is_leaving
+    unserved_cost, team_priority, team_is_leaving = 0, priority_of(thread_id()), False
+    return team.start_team()
+
+
+cdef bint has_team(Py_ssize_t cost) noexcept nogil:
+    """Start the team if it is due. One with an outdated priority is sent away first, and not waited for."""
+    global unserved_cost
+    if team.is_started():
+        if team_is_leaving:
+            team.dismiss_team()
+        return not team_is_leaving
+    unserved_cost += max(cost, <Py_ssize_t>SHARED_COST)
+    if unserved_cost < START_COST:
+        return False
+    policy.forget_losses()
+    return start_team()
+
+
+cdef long long try_sharing(Work work, const Forecast* forecast, Py_ssize_t cost) noexcept nogil:
+    """Return what one thread would have taken, or 0 if there was no second and nothing has been run."""
+    if caller_has_paused or known_caller != pthread_self():
+        meet_caller()
+    cdef Py_ssize_t tiles = work.last - work.first
+    work.threads = min(forecast.threads, thread_limit(callers_cpus), tiles)
+    if work.threads < 2 or not has_team(cost) or not policy.may_share(forecast):
+        return 0
+    cdef long long chunks_each = forecast.serial_ns // (work.threads * HANDOFF_NS)
+    work.chunk = (tiles - 1) // (work.threads * min(max(chunks_each, 1), <long long>CHUNKS_PER_THREAD)) + 1
+    return 1 + <long long>(<double>team.share(work) * work.last / tiles)
+
+
+cdef void run_by_policy(Work work, Py_ssize_t cost) noexcept nogil:
+    global caller_has_paused
+    cdef Forecast forecast = policy.begin_job(&work, cost)
+    cdef long long serial_ns = 0
+    caller_has_paused |= forecast.after_pause
+    if forecast.threads > 1 and pthread_mutex_trylock(&team_lock) == 0:
+        serial_ns = try_sharing(work, &forecast, cost)
+        pthread_mutex_unlock(&team_lock)
+    if not serial_ns:
+        work.task(work.job, work.first, work.last)
+    policy.end_job(&forecast, serial_ns)
+
+
+cdef void run_forced(Work work) noexcept nogil:
+    pthread_mutex_lock(&team_lock)
+    team.introduce_caller()
+    if team_is_leaving:
+        team.end_team()
+    if team.is_started() or start_team():
+        team.share(work)
+    else:
+        work.task(work.job, 0, work.last)
+    pthread_mutex_unlock(&team_lock)
 
 
 cdef void run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
     """Run a job on the threads that it earns. A caller that finds another here keeps to its own thread."""
-    global last_end_ns
-    cdef bint alone = fetch_add(&callers, 1) == 0
-    cdef int threads = min(threads_earned(cost), tiles) if alone else 1
-    cdef Py_ssize_t chunks
-    cdef Work work
-    if alone and load(&forced):
-        threads = max(min(load(&forced), tiles, recruit(load(&forced))), 1)
-        work = Work(task, job, tiles, 1, threads, True)
-        share(&work)
-    elif threads == 1:
-        task(job, 0, tiles)
+    cdef Work work = Work(task, job, 0, tiles, 1, min(load(&forced), tiles), False)
+    if work.threads > 1:
+        work.forced = True
+        run_forced(work)
+        return
+    if fetch_add(&callers, 1) == 0 and tiles > 1:
+        run_by_policy(work, cost)
     else:
-        chunks = threads * min(max(cost // (threads * COST_PER_CHUNK), 1), <Py_ssize_t>CHUNKS_PER_THREAD)
-        work = Work(task, job, tiles, (tiles - 1) // chunks + 1, threads, False)
-        share(&work)
-    if alone:
-        last_end_ns = now_ns()
+        task(job, 0, tiles)
     fetch_add(&callers, -1)
 
 
-def _forget_callers():
-    exchange(&callers, 0)
+cdef void before_fork() noexcept nogil:
+    pthread_mutex_lock(&team_lock)
+    team.end_team()
 
 
-os.register_at_fork(after_in_child=_forget_callers)
+cdef void after_fork_in_parent() noexcept nogil:
+    pthread_mutex_unlock(&team_lock)
+
+
+cdef void after_fork_in_child() noexcept nogil:
+    global callers, caller_has_paused
+    callers, caller_has_paused = 0, True
+    pthread_mutex_unlock(&team_lock)
+
+
+pthread_mutex_init(&team_lock, NULL)
+pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
 
 
 def get_num_threads():
     """Return the most threads that a call from this thread may use now, after every limit."""
-    return thread_limit(usable_cpus())
+    return team.obtainable_threads(thread_limit(usable_cpus()))
 
 
 def set_num_threads(n):

@@ -36,10 +36,10 @@ def test_counts_are_exact(empty_cache):
 
 @pytest.mark.parametrize("nbytes", [100, 3_000_000])
 def test_a_freed_buffer_serves_a_result_of_nearly_the_same_size(empty_cache, nbytes):
-    address = result_of(nbytes).numpy().ctypes.data
+    address = np.asarray(result_of(nbytes)).ctypes.data
     assert nbytes <= sslice.memory().cached_bytes <= nbytes * 1.125 + 64
     result = result_of(nbytes - 1)
-    assert (result.numpy().ctypes.data, sslice.memory().cached_bytes) == (address, 0)
+    assert (np.asarray(result).ctypes.data, sslice.memory().cached_bytes) == (address, 0)
 
 
 def test_the_cache_keeps_to_its_limit(empty_cache):
@@ -80,12 +80,12 @@ def test_resident_memory_returns(python):
 @pytest.mark.footprint
 def test_running_out_of_memory_empties_the_cache_then_raises(python):
     script = """
-        import resource, numpy as np, pytest, sslice
-        from process import status_bytes
+        import numpy as np, pytest, sslice
+        from process import limit_address_space
         ones = lambda mib: sslice.copy(np.broadcast_to(np.uint8(1), (mib << 20,)))
         sslice.set_cache_limit(1 << 30)
         ones(128)
-        resource.setrlimit(resource.RLIMIT_AS, (status_bytes("VmSize") + (32 << 20), -1))
+        limit_address_space(32 << 20)
         assert ones(96).all()  # fits only in the cached block's place
         with pytest.raises(MemoryError):
             ones(512)

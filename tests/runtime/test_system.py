@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from sslice._runtime import system
@@ -11,7 +13,7 @@ def root(tmp_path):
         for name, text in {"../../../proc/self/cgroup": cgroup, **files}.items():
             path = (tmp_path / "sys/fs/cgroup" / name).resolve()
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text)
+            path.write_bytes(os.fsencode(text))
         return str(tmp_path)
 
     return build
@@ -26,6 +28,8 @@ def root(tmp_path):
         ("0::/a/b\n", {"a/b/cpu.max": "800000 100000", "a/cpu.max": "350000 100000"}, 3),
         (V1, {"cpu/a/b/cpu.cfs_quota_us": "-1", "cpu/a/b/cpu.cfs_period_us": "100000"}, None),
         (V1, {"cpu/cpu.cfs_quota_us": "200000", "cpu/cpu.cfs_period_us": "100000"}, 2),  # as Docker mounts it
+        ("0::/a b: c\n", {"a b: c/cpu.max": "200000 100000"}, 2),
+        ("0::/caf\udce9\n", {"caf\udce9/cpu.max": "200000 100000"}, 2),  # not UTF-8
         ("", {}, None),
     ],
 )
@@ -37,6 +41,7 @@ def test_cpu_quota(root, cgroup, files, cpus):
     ("cgroup", "files"),
     [
         ("0::/a/b\n", {"a/b/memory.max": "max", "a/memory.max": "4096"}),
+        ("0::/a b\n", {"a b/memory.max": "8192", "a b/memory.high": "4096", "memory.high": "max"}),
         (V1, {"memory/a/b/memory.limit_in_bytes": "4096", "memory/memory.limit_in_bytes": str(2**63)}),
     ],
 )
@@ -50,3 +55,18 @@ def test_last_level_cache(root):
         system.last_level_cache(root("", {f"{folder}/index0/size": "48K", f"{folder}/index3/size": "8192K"}))
         == 8 << 20
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "nbytes"),
+    [
+        ("OMP_STACKSIZE", "1G", 1 << 30),
+        ("OMP_STACKSIZE", " 10 m ", 10 << 20),
+        ("OMP_STACKSIZE", "70000B", 70000),
+        ("OMP_STACKSIZE", "large", 0),
+        ("GOMP_STACKSIZE", "32", 32 << 10),
+    ],
+)
+def test_openmp_stack_bytes(monkeypatch, name, value, nbytes):
+    monkeypatch.setattr(os, "environ", {name: value})
+    assert system.openmp_stack_bytes() == nbytes

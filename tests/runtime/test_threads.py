@@ -5,21 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from arrays import assert_same, noise
+from scripts import PRELUDE, needs_two_threads
 from threadpoolctl import threadpool_limits
 
 import sslice
-
-needs_two_threads = pytest.mark.skipif(sslice.get_num_threads() < 2, reason="needs OpenMP and two CPUs")
-
-# Defines `works()`, a job large enough to wake the team, and `started()`, the threads added since.
-PRELUDE = """
-        import os, time, numpy as np, sslice
-        from process import run_in_fork, status_bytes, thread_count
-        x = np.arange(4_000_000, dtype=np.int32)
-        works = lambda: np.array_equal(sslice.Tensor(x[None])[:, ::-1].numpy()[0], x[::-1])
-        at_first = thread_count()
-        started = lambda: thread_count() - at_first
-"""
+from sslice._runtime.threads import force_threads
 
 
 @needs_two_threads
@@ -94,6 +84,7 @@ def test_python_threads_share_one_team_and_a_fork_among_them_is_safe(python):
             threading.Thread(target=keep_busy, daemon=True).start()
         for _ in range(15):
             run_in_fork(lambda: works() and thread_count() > 1)
+        assert eventually(lambda: started() - team == 4)  # a fork ends the team, and a call starts it again
         print(started() - team)
     """
     assert python(PRELUDE + script) == "4"
@@ -104,11 +95,142 @@ def test_python_threads_share_one_team_and_a_fork_among_them_is_safe(python):
 @pytest.mark.parametrize("spare_mib", [1, 10, 20, 30, 45])
 def test_threads_that_cannot_start_are_done_without(python, spare_mib):
     script = f"""
-        import resource
         out, expected = np.empty_like(x), x * x
         sslice.set_num_threads(8)
-        resource.setrlimit(resource.RLIMIT_AS, (status_bytes("VmSize") + ({spare_mib} << 20), -1))
+        limit_address_space({spare_mib} << 20)
         sslice.square(x, out=out)
         print(memoryview(out) == memoryview(expected))
     """
     assert python(PRELUDE + script, OMP_NUM_THREADS="8") == "True"
+
+
+@needs_two_threads
+@pytest.mark.parametrize("setting", [{"OMP_THREAD_LIMIT": "1"}, {"OMP_MAX_ACTIVE_LEVELS": "0"}])
+def test_threads_that_openmp_forbids_are_not_reported(python, setting):
+    script = "        assert works()\n        print(sslice.get_num_threads(), started())"
+    assert python(PRELUDE + script, **setting) == "1 0"
+
+
+@needs_two_threads
+def test_a_job_starts_only_the_threads_that_it_earns(python):
+    script = """
+        sslice.set_num_threads(64)
+        out = x.copy()
+        calls = lambda: [(sslice.square(x, out=out), time.sleep(0.005)) for _ in range(10)]
+        print(len(threads_during(calls)))
+    """
+    assert 1 <= int(python(PRELUDE + script, OMP_NUM_THREADS="64")) < 32
+
+
+@needs_two_threads
+@pytest.mark.parametrize("pause", ["pass", "time.sleep(0.001)"])
+def test_a_job_is_judged_by_its_time_rather_than_its_bytes(python, pause):
+    script = f"""
+        import mmap
+        for _ in range(40):
+            fresh = mmap.mmap(-1, 1 << 20)  # every page will fault
+            sslice.square(x[: 1 << 18], out=np.frombuffer(fresh, np.int32))
+            {pause}
+        print(started())
+    """
+    assert python(PRELUDE + script) == "1"
+
+
+@needs_two_threads
+def test_a_hot_loop_with_python_between_its_calls_is_shared(python):
+    script = """
+        part = x[: 1 << 17]
+        for _ in range(2000):
+            sslice.square(part)
+            sum(range(300))
+        print(started())
+    """
+    assert python(PRELUDE + script) == "1"
+
+
+@needs_two_threads
+@pytest.mark.footprint
+def test_a_refusal_is_reported_and_passes(python):
+    script = """
+        out = x.copy()
+        limit_address_space(512 << 10)
+        sslice.square(x, out=out)
+        refused = sslice.get_num_threads(), started()
+        limit_address_space(None)
+        print(*refused, sslice.get_num_threads(), works(), eventually(lambda: started() == 1))
+    """
+    assert python(PRELUDE + script, OMP_NUM_THREADS="2") == "1 0 2 True True"
+
+
+@needs_two_threads
+@pytest.mark.footprint
+@pytest.mark.parametrize(("stack", "threads"), [("1G", 2), ("32K", 2), (" 256 k", 8), ("nonsense", 8)])
+def test_any_openmp_stack_size_is_safe(python, stack, threads):
+    script = """
+        sslice.set_num_threads(8)
+        limit_address_space(900 << 20)
+        assert works()
+        force_threads(8)
+        square = x.reshape(2000, 2000)
+        assert np.array_equal(sslice.square(square.T), square.T**2)
+        print(sslice.get_num_threads())
+    """
+    environment = {"OMP_NUM_THREADS": "8", "OMP_STACKSIZE": stack, "MALLOC_ARENA_MAX": "2"}
+    assert python(PRELUDE + script, **environment) == str(threads)
+
+
+@pytest.mark.parametrize("threads", [2, 3, 7])
+def test_forced_threads_do_every_tile_once(threads):
+    x = np.full(300_000, 3, np.uint32)
+    previous = force_threads(threads)
+    try:
+        for _ in range(20):  # in place, so that a tile done twice shows
+            expected = x * x
+            assert_same(sslice.square(x, out=x), expected)
+    finally:
+        assert force_threads(previous) == threads
+
+
+@needs_two_threads
+def test_forced_threads_each_work(python):
+    script = """
+        import mmap, resource
+        force_threads(4)
+        out = np.frombuffer(mmap.mmap(-1, 4 << 20), np.int32)
+        faults = lambda: resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        assert works()
+        before = faults()
+        sslice.square(x[: out.size], out=out)
+        print(round((faults() - before) / (out.nbytes // mmap.PAGESIZE) * 4))
+    """
+    assert python(PRELUDE + script) == "1"
+
+
+@needs_two_threads
+def test_bursts_of_every_width_among_callers_and_forks(python):
+    script = """
+        import random, threading
+        sslice.set_num_threads(6)
+        right = []
+
+        def call_in_bursts(seed):
+            pick = random.Random(seed).choice
+            for _ in range(40):
+                force_threads(pick([0, 0, 2, 3, 6]))
+                part = x[: pick([70_000, 300_000, 2_000_000])]
+                results = [sslice.square(part) for _ in range(pick([1, 5]))]
+                right.append(np.array_equal(results[-1], part * part))
+                time.sleep(pick([0, 0.0001, 0.003]))
+
+        call_in_bursts(0)
+        callers = [threading.Thread(target=call_in_bursts, args=[seed]) for seed in (1, 2)]
+        for caller in callers:
+            caller.start()
+        for _ in range(10):
+            run_in_fork(lambda: True)
+        for caller in callers:
+            caller.join()
+        run_in_fork(works)
+        print(sum(right))
+    """
+    assert python(PRELUDE + script, OMP_NUM_THREADS="6") == "120"
