@@ -131,19 +131,7 @@ cdef int smallest_between(size_t least, size_t most) noexcept:
     return best
 
 
-cdef char* find_other_buffer(size_t nbytes, size_t capacity) noexcept:
-    cdef size_t room = allowance(), coming = live_capacity - lowest_capacity + capacity
-    if capacity > cache_limit:  # and stays so: rounding gains nothing for a buffer that is never cached
-        capacity = max(nbytes, cache_limit + 1)
-    elif cached_bytes + coming > room:
-        # No room for one more size. Let a buffer serve down to half its size: such sizes always fit.
-        slot = smallest_between(capacity, 2 * capacity)
-        if slot >= 0:
-            return take_from_cache(slot).data
-        slot = smallest_between(capacity // 2, capacity)
-        if slot >= 0:
-            return_to_system(take_from_cache(slot))
-        shrink_cache(room - min(coming, room), CACHE_SLOTS)
+cdef char* fresh_buffer(size_t capacity, size_t nbytes) noexcept:
     cdef char* data = take_from_system(capacity, HUGE_PAGE)
     if not data:
         shrink_cache(0, 0)
@@ -151,12 +139,30 @@ cdef char* find_other_buffer(size_t nbytes, size_t capacity) noexcept:
     return data
 
 
+cdef char* find_other_buffer(size_t capacity, size_t nbytes) noexcept:
+    """A buffer may serve down to half its size, since sizes a factor of 2 apart all fit in the allowance."""
+    if capacity > cache_limit:  # and stays so: rounding gains nothing for a buffer that is never cached
+        return fresh_buffer(max(nbytes, cache_limit + 1), nbytes)
+    cdef size_t room = allowance(), coming = live_capacity - lowest_capacity + capacity
+    cdef bint crowded = cached_bytes + coming > room
+    cdef bint wasteful = live_capacity > <size_t>(live_bytes + live_bytes // 4)
+    cdef int slot = smallest_between(capacity, 2 * capacity)
+    if slot >= 0 and (crowded or not wasteful):
+        return take_from_cache(slot).data
+    if crowded:
+        slot = smallest_between(capacity // 2, capacity)  # the new buffer can stand in for it
+        if slot >= 0:
+            return_to_system(take_from_cache(slot))
+        shrink_cache(room - min(coming, room), CACHE_SLOTS)
+    return fresh_buffer(capacity, nbytes)
+
+
 cdef inline char* find_buffer(size_t nbytes) noexcept:
     cdef size_t capacity = capacity_for(nbytes)
     for slot in range(cached_blocks - 1, -1, -1):
         if cache[slot].capacity == capacity:
             return take_from_cache(slot).data
-    return find_other_buffer(nbytes, capacity)
+    return find_other_buffer(capacity, nbytes)
 
 
 cdef inline void begin_period(Py_ssize_t swing) noexcept:

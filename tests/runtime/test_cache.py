@@ -39,6 +39,7 @@ def test_it_holds_twice_the_most_that_was_alive(python, alive, mib):
         "[[3 * MIB]]",
         "[[size * MIB] for size in (8, 7, 6, 5, 3, 2, 1)]",
         "[[size * 1000] for size in (814, 858, 658, 708, 279)]",
+        "[[size * 1000] for size in (902, 864, 229, 606, 809, 938)]",
         "[[5 * MIB], *[[100]] * 300]",
         "[[150_000] * 128]",
         "[[2 * MIB, 100_000], [3 * MIB], [MIB, MIB]]",
@@ -64,7 +65,19 @@ def test_a_larger_buffer_goes_back_whole(python):
             assert np.asarray(ones(size * MIB)).all()
         print(cached() // MIB, sslice.memory().bytes)
     """
-    assert python(PRELUDE + script) == "15 0"
+    assert python(PRELUDE + script) == "8 0"
+
+
+@pytest.mark.footprint
+def test_results_that_stay_do_not_hoard_larger_buffers(python):
+    script = """
+        before, kept = status_bytes("VmRSS"), []
+        for _ in range(30):
+            ones(4 * MIB)
+            kept.append(ones(2 * MIB))
+        print((status_bytes("VmRSS") - before) / sslice.memory().bytes)
+    """
+    assert float(python(PRELUDE + script)) < 1.5
 
 
 @pytest.mark.parametrize("keep", [False, True])
