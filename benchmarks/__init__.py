@@ -1,9 +1,8 @@
-"""Measurements of sslice. Each command runs from the repository's root and takes ``--help``.
+"""Measurements of sslice, on Linux. Run ``python -m benchmarks --help`` from the repository's root.
 
-python -m benchmarks            the fixed cases, beside every installed peer
-python -m benchmarks.report     that run's JSON as a Markdown table and a chart
-python -m benchmarks.sweep      random cases against NumPy, worst first
-python -m benchmarks.limit      large cases as a share of the machine's memory bandwidth
-python -m benchmarks.real_use   the thread policy outside a hot loop
-python -m benchmarks.calls      the cost of one small call, and of the import
+cases, workloads, data   what a case is, the 75 fixed ones, and their inputs
+libraries/               how each library does a case
+timing, worker           how a call is timed, and a process for each library
+leads, report            the fixed cases beside the peers, and their tables and chart
+calls, host, sweep       the other commands
 """

@@ -1,127 +1,253 @@
-"""The fixed cases: slices, squares and changes of layout from models and media pipelines."""
+"""What a case is: its inputs, and the result that NumPy defines for it."""
 
-from dataclasses import dataclass
+import math
+import reprlib
+from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any
 
-from numpy import s_
+import numpy as np
 
-from .data import Array, random_array, reference_square
+from .data import Array, Shape, random_array
+
+# Crops take this many sets of boxes in turn, so that their data does not stay in the cache.
+BOX_SETS = 64
+
+_brief = reprlib.Repr()  # Cuts short only a long list of coefficients.
+_brief.maxtuple, _brief.maxother = 8, 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Case:
-    """An input, and what is done to it: the index, then the transpose, then the square."""
+    """An input is indexed, then transposed, then converted or squared."""
 
     name: str
     dtype: str
-    shape: tuple[int, ...]
+    shape: Shape
     index: Any = ()
-    axes: tuple[int, ...] = ()
+    axes: Shape = ()
+    _: KW_ONLY
     square: bool = False
+    to: str | None = None
+    scale: float | tuple[float, ...] | None = None
+    offset: float | tuple[float, ...] | None = None
+    along: int = -1  # The result's axis that a tuple of coefficients follows, counted from the end.
+    view_is_timed: bool = False  # Taking the view always is, for a plain slice.
+    skew: int = 0  # The bytes by which an input starts past a cache line.
+    broadcast: int | None = None  # An axis of the input whose stride is 0.
 
-    def input(self) -> Array:
-        return random_array(self.shape, self.dtype)
-
-    def view(self, x: Array) -> Array:
-        selected: Array = x[self.index]
-        return selected.transpose(self.axes) if self.axes else selected
-
-    def expected(self, x: Array) -> Array:
-        return reference_square(self.view(x)) if self.square else self.view(x)
-
-    @property
-    def is_view(self) -> bool:
-        """Whether this takes more than one Tensor method, so that it starts from a NumPy view."""
-        return bool(self.axes) or (self.square and self.index != ())
+    def __repr__(self) -> str:
+        given = [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+        texts = (f"{name}={_brief.repr(getattr(self, name))}" for name in given)
+        return f"{type(self).__name__}({', '.join(texts)})"
 
     @property
-    def entries(self) -> tuple[Any, ...]:
-        return self.index if isinstance(self.index, tuple) else (self.index,)
+    def is_job(self) -> bool:
+        return type(self) is not Case or self.to is not None
 
     @property
-    def ranges(self) -> list[range]:
-        """The positions that the index takes from each axis of the input."""
-        entries: list[Any] = list(self.entries if ... in self.entries else (*self.entries, ...))
-        gap = entries.index(...)
-        entries[gap : gap + 1] = [slice(None)] * (len(self.shape) - len(entries) + 1)
-        taken = (range(length)[entry] for length, entry in zip(self.shape, entries, strict=True))
-        return [axis if isinstance(axis, range) else range(axis, axis + 1) for axis in taken]
+    def is_slice(self) -> bool:
+        return not (self.is_job or self.axes or self.square)
 
     @property
-    def sliced_axes(self) -> list[int]:
-        return [axis for axis, taken in enumerate(self.ranges) if taken != range(self.shape[axis])]
+    def view_text(self) -> str:
+        """How a timed expression gets its view, from the names that `view_names` gives."""
+        if not (self.is_slice or self.view_is_timed):
+            return "view"
+        return ("x" if self.index == () else "x[index]") + (".transpose(axes)" if self.axes else "")
+
+    def view_names(self, inputs: list[Array]) -> dict[str, Any]:
+        views = self.views(inputs)
+        return {"x": inputs[0], "index": self.index, "axes": self.axes, "view": views[0], "views": views}
+
+    def input(self, seed: int = 0) -> Array:
+        shape = tuple(1 if axis == self.broadcast else length for axis, length in enumerate(self.shape))
+        x = random_array(shape, self.dtype, self.skew, seed)
+        return x if self.broadcast is None else np.broadcast_to(x, self.shape)
+
+    def inputs(self) -> list[Array]:
+        return [self.input()]
+
+    def pieces(self, inputs: list[Any]) -> list[tuple[Any, Any]]:
+        """The input and the index of each view."""
+        return [(x, self.index) for x in inputs]
+
+    def views(self, inputs: list[Array]) -> list[Array]:
+        return [x[index].transpose(self.axes) if self.axes else x[index] for x, index in self.pieces(inputs)]
+
+    def gathered(self, views: list[Array]) -> Array:
+        """The result before any arithmetic."""
+        return views[0]
+
+    def expected(self, inputs: list[Array]) -> Array:
+        x = self.converted(self.gathered(self.views(inputs)))
+        if not self.square:
+            return x
+        squares: Array = np.square(x)
+        if x.dtype.kind == "c":  # NumPy may fuse the complex formula, and sslice never does.
+            squares.real, squares.imag = x.real * x.real - x.imag * x.imag, 2 * x.real * x.imag
+        return squares
 
     @property
-    def reversed_axes(self) -> list[int]:
-        return [axis for axis, taken in enumerate(self.ranges) if taken.step < 0]
+    def work(self) -> str:
+        """The dtype of a conversion's arithmetic."""
+        wide = {"float64", "int32", "uint32", "int64", "uint64"}
+        return "float64" if {self.dtype, self.to} & wide else "float32"
 
     @property
-    def forward_ranges(self) -> list[range]:
-        """The same positions in ascending order, for libraries that reverse in a separate step."""
-        return [taken[::-1] if taken.step < 0 else taken for taken in self.ranges]
+    def coefficients(self) -> dict[str, Array]:
+        """Those of "scale" and "offset" that are given, shaped to broadcast against the result."""
+        given = {"scale": self.scale, "offset": self.offset}
+        shape = (-1,) + (1,) * (-self.along - 1)
+        return {
+            name: np.array(value, self.work).reshape(shape if isinstance(value, tuple) else ())
+            for name, value in given.items()
+            if value is not None
+        }
+
+    @property
+    def bounds(self) -> tuple[int, int] | None:
+        """What the conversion saturates at, if it has to."""
+        to = np.dtype(self.to or self.dtype)
+        if to.kind not in "iu" or (np.can_cast(self.dtype, to) and not self.coefficients):
+            return None
+        return np.iinfo(to).min, np.iinfo(to).max
+
+    def converted(self, x: Array) -> Array:
+        if self.to is None:
+            return x
+        # The inputs are small enough to be exact in the dtype of the arithmetic.
+        x = x.astype(self.work) * self.coefficients.get("scale", 1) + self.coefficients.get("offset", 0)
+        return np.asarray(np.rint(x).clip(*self.bounds) if self.bounds else x).astype(self.to)
 
 
-GROUPS = {
-    "small": [
-        Case("seed-example", "float32", (3, 2, 3), s_[1:2, -1:-3:-1, 0:3]),
-        Case("shape-vector", "int32", (4,), s_[1:3]),
-        Case("blazeface-scores", "float32", (896, 17), s_[:, 0:1]),
-        Case("blazeface-boxes", "float32", (896, 17), s_[:, 1:3]),
-        Case("blazeface-landmarks", "float32", (896, 17), s_[:, 5:]),
-        Case("last-token-hidden", "float32", (1, 128, 768), s_[:, -1, :]),
-        Case("rope-half-decode", "float16", (1, 32, 1, 128), s_[..., 64:]),
-        Case("rank6-mixed", "float32", (2, 3, 4, 5, 6, 7), s_[:, 1:, ::2, ::-1, 1:5, ::3]),
-    ],
-    "rows": [
-        Case("crop-224-rgb", "uint8", (480, 640, 3), s_[100:324, 200:424]),
-        Case("crop-batch-nchw", "float32", (32, 3, 256, 256), s_[:, :, 16:240, 16:240]),
-        Case("qkv-split", "float32", (1, 1024, 2304), s_[..., 768:1536]),
-        Case("rope-half-prefill", "float16", (1, 32, 512, 128), s_[..., 64:]),
-        Case("swin-patch-merge", "float32", (8, 56, 56, 96), s_[:, 0::2, 1::2, :]),
-        Case("yolo-classes", "float32", (1, 25200, 85), s_[..., 5:]),
-        Case("volume-patch", "float32", (4, 240, 240, 155), s_[:, 60:156, 60:156, 30:126]),
-        Case("vflip-1080p", "uint8", (1080, 1920, 3), s_[::-1]),
-    ],
-    "gather": [
-        Case("bgr-to-rgb-1080p", "uint8", (1080, 1920, 3), s_[..., ::-1]),
-        Case("hflip-1080p", "uint8", (1080, 1920, 3), s_[:, ::-1]),
-        Case("drop-alpha-720p", "uint8", (720, 1280, 4), s_[..., :3]),
-        Case("green-channel-1080p", "uint8", (1080, 1920, 3), s_[..., 1]),
-        Case("half-size-1080p", "uint8", (1080, 1920, 3), s_[::2, ::2]),
-        Case("bayer-plane", "uint16", (3000, 4000), s_[0::2, 1::2]),
-        Case("yolo-focus", "float32", (1, 3, 640, 640), s_[..., ::2, ::2]),
-        Case("yolo-boxes", "float32", (1, 25200, 85), s_[..., :4]),
-        Case("rope-interleaved", "float16", (1, 512, 16, 64), s_[..., ::2]),
-        Case("stereo-left", "int16", (480000, 2), s_[:, 0]),
-        Case("hflip-batch-nchw", "float32", (8, 3, 224, 224), s_[..., ::-1]),
-        Case("lidar-xyz", "float32", (120000, 4), s_[:, :3]),
-        Case("int8-stride2-nhwc", "int8", (1, 112, 112, 16), s_[:, ::2, ::2, :]),
-    ],
-    "large": [
-        Case("large-crop", "float32", (8192, 8192), s_[512:-512, 512:-512]),
-        Case("large-every-other", "float32", (8192, 8192), s_[:, ::2]),
-        Case("large-reverse", "float64", (20000000,), s_[::-1]),
-        Case("video-bgr-to-rgb", "uint8", (32, 1080, 1920, 3), s_[..., ::-1]),
-    ],
-    "square": [
-        Case("square-f32-tiny", "float32", (4, 4), square=True),
-        Case("square-f32-spectrogram", "float32", (201, 3000), square=True),
-        Case("square-f32-hidden", "float32", (16, 768), square=True),
-        Case("square-f16", "float16", (512, 4096), square=True),
-        Case("square-i32", "int32", (1024, 1024), square=True),
-        Case("square-f64-large", "float64", (4096, 4096), square=True),
-        Case("square-f32-large", "float32", (8192, 8192), square=True),
-    ],
-    "views": [
-        Case("hwc-to-chw-1080p", "uint8", (1080, 1920, 3), axes=(2, 0, 1)),
-        Case("bgr-hwc-to-rgb-chw", "uint8", (640, 640, 3), s_[..., ::-1], axes=(2, 0, 1)),
-        Case("chw-to-hwc", "float32", (3, 512, 512), axes=(1, 2, 0)),
-        Case("crop-nchw-to-nhwc", "float32", (8, 64, 58, 58), s_[:, :, 1:-1, 1:-1], axes=(0, 2, 3, 1)),
-        Case("transpose-2d", "float32", (2048, 2048), axes=(1, 0)),
-        Case("square-of-columns", "float32", (25200, 85), s_[:, 2:4], square=True),
-        Case("square-of-crop", "float32", (201, 3001), s_[:, :-1], square=True),
-        Case("square-of-channel", "float32", (480000, 2), s_[:, 0], square=True),
-    ],
-}
-GROUP_OF = {case.name: group for group, cases in GROUPS.items() for case in cases}
-CASES = {case.name: case for cases in GROUPS.values() for case in cases}
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Join(Case):
+    """Views of `count` separate inputs, or the `parts` of one, are stacked or concatenated."""
+
+    join: str
+    axis: int
+    count: int = 1
+    parts: tuple[Any, ...] = ()
+
+    def inputs(self) -> list[Array]:
+        return [self.input(seed) for seed in range(self.count)]
+
+    def pieces(self, inputs: list[Any]) -> list[tuple[Any, Any]]:
+        return [(x, index) for x in inputs for index in self.parts or [self.index]]
+
+    def gathered(self, views: list[Array]) -> Array:
+        return (np.stack if self.join == "stack" else np.concatenate)(views, self.axis)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Crop(Case):
+    """`count` random boxes that reach up to `margin` outside the view, or one box at `begin`."""
+
+    size: tuple[int | None, ...]
+    over: Shape
+    count: int = 1
+    begin: Shape = ()
+    margin: int = 0
+    pad: Any = None  # A mode, or an input value. The index must take the padded axes whole.
+    flip: int | None = None  # Half of the boxes are reversed along `over[flip]`.
+
+    def boxes(self, shape: Shape) -> tuple[Array, Array]:
+        """Every set's starts and flips in a view of this shape, indexed by set, box and entry of `over`."""
+        if self.begin:
+            return np.array([[self.begin]]), np.zeros((1, 1, len(self.over)), bool)
+        rng = np.random.default_rng(0)
+        margin = np.array([self.margin if size else 0 for size in self.size])
+        last = np.take(shape, self.over) - [size or 1 for size in self.size]
+        sets = min(BOX_SETS, math.ceil(2**20 / self.count))  # A million boxes sweep the cache anyway.
+        begins = rng.integers(-margin, last + margin + 1, (sets, self.count, len(self.over)))
+        flips = np.zeros(begins.shape, bool)
+        if self.flip is not None:
+            flips[..., self.flip] = rng.random((sets, self.count)) < 0.5
+        return begins, flips
+
+    def box(self, shape: Shape) -> dict[int, int]:
+        """The length of each axis of the view that a box keeps."""
+        sizes = dict(enumerate(shape)) | dict(zip(self.over, self.size, strict=True))
+        return {axis: size for axis, size in sizes.items() if size}
+
+    @property
+    def flipped_axis(self) -> int:
+        """The result's axis that flips reverse."""
+        assert self.flip is not None
+        dropped = [axis for axis, size in zip(self.over, self.size, strict=True) if size is None]
+        return 1 + self.over[self.flip] - sum(axis < self.over[self.flip] for axis in dropped)
+
+    def gathered(self, views: list[Array]) -> Array:
+        """The first set of boxes, through an array of indices for each axis."""
+        (view,) = views
+        begins, flips = self.boxes(view.shape)
+        box = self.box(view.shape)
+        _, *grid = np.indices([1, *box.values()], sparse=True)
+        indices = dict(zip(box, grid, strict=True))
+        for entry, axis in enumerate(self.over):
+            begin, flip = (each[0, :, entry].reshape(-1, *[1] * len(box)) for each in (begins, flips))
+            steps = indices.get(axis, np.array(0))
+            indices[axis] = begin + np.where(flip, steps.max() - steps, steps)
+            if self.pad is not None:
+                reach = self._reach(begin, view.shape[axis], entry)
+                positions = self._pad(np.arange(view.shape[axis]), reach, constant=-1)
+                indices[axis] = positions[reach[0] + indices[axis]]
+        boxes: Array = view[tuple(indices[axis] for axis in range(view.ndim))]
+        if isinstance(self.pad, int):
+            for axis in self.over:
+                boxes[np.broadcast_to(indices[axis] < 0, boxes.shape)] = self.pad
+        return boxes[0] if self.begin else boxes
+
+    def padded(self, inputs: list[Array]) -> tuple[Array, Array, Array]:
+        """What the other libraries start from: an input that holds every box, and the boxes in it."""
+        (x,), (view,) = inputs, self.views(inputs)
+        begins, flips = self.boxes(view.shape)
+        if self.pad is not None:
+            widths = np.zeros((x.ndim, 2), int)
+            for entry, axis in enumerate(self.over):
+                reach = self._reach(begins[..., entry], view.shape[axis], entry)
+                widths[self.axes[axis] if self.axes else axis] = reach
+                begins[..., entry] += reach[0]
+            x = self._pad(x, widths, constant=self.pad)
+        return x, begins, flips[..., self.flip or 0].copy()
+
+    def windows(self, view: Array) -> Array:
+        """A view whose leading axes are those of `over`, and that holds the box that starts there."""
+        box = self.box(view.shape)
+        starts = [view.shape[axis] - box.get(axis, 1) + 1 for axis in self.over]
+        strides = [view.strides[axis] for axis in (*self.over, *box)]
+        return np.lib.stride_tricks.as_strided(view, [*starts, *box.values()], strides)
+
+    def _reach(self, begins: Array, length: int, entry: int) -> tuple[int, int]:
+        return max(0, -begins.min()), max(0, begins.max() + (self.size[entry] or 1) - length)
+
+    def _pad(self, x: Array, widths: Any, constant: int) -> Array:
+        mode: dict[str, Any] = (
+            {"mode": self.pad} if isinstance(self.pad, str) else {"constant_values": constant}
+        )
+        padded: Array = np.pad(x, widths, **mode)
+        return padded
+
+
+def ranges(shape: Shape, index: Any) -> list[range]:
+    """The positions that an index takes from each axis."""
+    entries = list(np.index_exp[index])
+    gap = entries.index(...) if ... in entries else len(entries)
+    given = len(entries) - entries.count(...)
+    entries[gap : gap + 1] = [slice(None)] * (len(shape) - given)
+    taken = (range(length)[entry] for length, entry in zip(shape, entries, strict=True))
+    return [axis if isinstance(axis, range) else range(axis, axis + 1) for axis in taken]
+
+
+def sliced_axes(case: Case) -> list[int]:
+    taken = ranges(case.shape, case.index)
+    return [axis for axis, length in enumerate(case.shape) if taken[axis] != range(length)]
+
+
+def forwards(shape: Shape, index: Any) -> tuple[tuple[slice, ...], list[int]]:
+    """An index as slices with positive steps, and the axes to reverse afterwards."""
+    taken = ranges(shape, index)
+    slices = tuple(
+        slice(min(axis[0], axis[-1]), max(axis[0], axis[-1]) + 1, abs(axis.step)) for axis in taken
+    )
+    return slices, [axis for axis, positions in enumerate(taken) if positions.step < 0]

@@ -1,67 +1,118 @@
-"""Turn a saved run into the Markdown tables and the chart of the docs."""
+"""Turn a saved run of the fixed cases into the Markdown tables and the chart of the docs."""
 
-import argparse
+import json
+from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import TypedDict
 
-import matplotlib.pyplot as plt
-from matplotlib.ticker import LogLocator
+from .libraries import LIBRARIES, PEERS
+from .tables import mean_and_worst, microseconds, print_table
+from .workloads import COPIES, FAMILIES, GROUPS, JOBS, VIEWS
 
-from .results import Run
-from .tables import microseconds, print_facts, print_table
+Times = dict[str, float]  # By column: a library, or another build of sslice.
 
 # Mid-tones on a clear background read on both light and dark pages.
-INK, BLUE, ORANGE = "#7a828c", "#2f81f7", "#d9822b"
+INK, COLOURS = "#7a828c", {"hot": "#d9822b", "cold": "#2f81f7"}
 STYLE = {
     "font.size": 9,
     "svg.fonttype": "none",  # Text stays text, which keeps the file small.
     "svg.hashsalt": "sslice",  # The same run gives the same file.
-    "text.color": INK,
-    "axes.labelcolor": INK,
-    "xtick.color": INK,
+    **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.color", "ytick.color"], INK),
 }
 
 
-def print_cases(run: Run) -> None:
-    print_table(
-        ["Case", "sslice (µs)", "NumPy (µs)", "Fastest peer (µs)", "Which", "Lead"],
-        (
-            [
-                result.name,
-                *(microseconds(result.seconds[name]) for name in ("sslice", "numpy", result.fastest_peer)),
-                result.fastest_peer,
-                f"{result.lead:.2f}",
-            ]
-            for result in run.results
-        ),
-    )
+class Run(TypedDict):
+    machine: str
+    versions: dict[str, str]
+    seconds: dict[str, dict[str, Times]]  # By scene and case.
+    routes: dict[str, dict[str, dict[str, str]]]  # The expression that gave each time.
+    failures: dict[str, dict[str, str]]  # By column and case.
+    disturbed: list[str]
+
+
+def fastest(times: Times, rivals: Collection[str]) -> str | None:
+    return min(times.keys() & rivals, key=times.__getitem__, default=None)
+
+
+def leads(cases: dict[str, Times], ours: str = "sslice", rivals: Collection[str] = PEERS) -> dict[str, float]:
+    """By case, the time of the fastest of `rivals` divided by that of `ours`."""
+    return {
+        name: times[rival] / times[ours]
+        for name, times in cases.items()
+        if ours in times and (rival := fastest(times, rivals))
+    }
+
+
+def _case_rows(cases: dict[str, Times], columns: list[str]) -> Iterator[list[str]]:
+    lead = leads(cases)
+    for name, times in cases.items():
+        peer = fastest(times, PEERS)
+        cells = [microseconds(times[column]) if column in times else "-" for column in columns]
+        versus = (
+            [f"{microseconds(times[peer])} ({peer})", f"{lead[name]:.2f}"] if peer and name in lead else []
+        )
+        yield [name, *cells, *(versus or ["-", "-"])]
+
+
+def _mean_rows(run: Run, groups: Collection[str], ours: str, rivals: Collection[str]) -> Iterator[list[str]]:
+    for group in groups:
+        names = [case.name for case in GROUPS[group]]
+        scenes = [
+            leads({name: cases[name] for name in names if name in cases}, ours, rivals)
+            for cases in run["seconds"].values()
+        ]
+        if all(scenes):
+            yield [f"{group} ({len(scenes[0])})", *(cell for each in scenes for cell in mean_and_worst(each))]
+
+
+def print_run(run: Run, columns: list[str]) -> None:
+    print(", ".join(f"{name} {version}" for name, version in run["versions"].items()), end="\n\n")
+    for scene, cases in run["seconds"].items():
+        print_table([f"{scene.title()}, µs", *columns, "Fastest peer", "Lead"], _case_rows(cases, columns))
+    builds = [name for name in run["versions"] if name not in LIBRARIES]
+    means = {"Lead": _mean_rows(run, GROUPS, "sslice", PEERS)}
+    means |= {f"Lead of {build}": _mean_rows(run, FAMILIES, build, PEERS) for build in builds}
+    means |= {
+        f"Over {name}": _mean_rows(run, FAMILIES, "sslice", [name]) for name in (*builds, "limit", "numpy")
+    }
+    header = [cell for scene in run["seconds"] for cell in (scene.title(), "Worst")]
+    for title, rows in means.items():
+        if table := list(rows):
+            print_table([title, *header], table)
+    for column, errors in run["failures"].items():
+        for error in dict.fromkeys(errors.values()):
+            print(
+                f"{column} failed on",
+                *(name for name in errors if errors[name] == error),
+                f"with {error:.200}",
+            )
+    if run["disturbed"]:
+        print("Other programs were running, so measure these again:", *run["disturbed"])
 
 
 def draw_chart(run: Run, path: Path) -> None:
-    """One row per case, under its group's name, with a dot for each of the two leads."""
-    plt.style.use(STYLE)
-    groups = run.groups()
-    figure, axes = plt.subplots(figsize=(8, 1 + 0.17 * (len(run.results) + 1.5 * len(groups))))
-    margin = {"transform": axes.get_yaxis_transform(), "ha": "right", "va": "center"}
-    rows, leads, numpy_leads = [], [], []
-    row = 0.0
-    for group, results in groups.items():
-        row -= 1.5
-        axes.text(-0.01, row, group, weight="bold", **margin)
-        for result in sorted(results, key=lambda result: -result.lead):
-            row -= 1
-            axes.text(-0.01, row, result.name, **margin)
-            rows.append(row)
-            leads.append(result.lead)
-            numpy_leads.append(result.lead_over("numpy"))
+    """A row for each case, under its group's name, with a dot for each scene's lead."""
+    import matplotlib.pyplot as plt
 
-    axes.hlines(rows, 1, numpy_leads, color=INK, alpha=0.3, linewidth=1)
-    axes.hlines(rows, 1, leads, color=BLUE, linewidth=2)
-    axes.plot(leads, rows, "o", color=BLUE, markersize=5, label="over the fastest peer on that case")
-    axes.plot(numpy_leads, rows, "o", color=ORANGE, markersize=7, fillstyle="none", label="over NumPy")
+    plt.style.use(STYLE)
+    scenes = {scene: leads(cases) for scene, cases in run["seconds"].items()}
+    first = next(iter(scenes.values()))
+    labels = []
+    for group, cases in (JOBS | COPIES | {"views": VIEWS}).items():
+        if names := [case.name for case in cases if case.name in first]:
+            labels += [group.upper(), *sorted(names, key=lambda name: -first[name])]
+    figure, axes = plt.subplots(figsize=(8, 1 + 0.17 * len(labels)))
+    for scene, lead in scenes.items():
+        rows, values = [labels.index(name) for name in lead], list(lead.values())
+        axes.hlines(rows, 1, values, color=INK, alpha=0.3, linewidth=1)
+        axes.plot(values, rows, "o", color=COLOURS[scene], markersize=5, label=scene)
     axes.axvline(1, color=INK, linewidth=1)
-    axes.set(xscale="log", yticks=[], ylim=(row - 1, -1), frame_on=False)
-    axes.set_xlabel("Times faster ({cpu}, {isa}, threads: {threads})".format_map(run.machine))
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.set(
+        xscale="log", yticks=range(len(labels)), yticklabels=labels, ylim=(len(labels), -1), frame_on=False
+    )
+    axes.set_xlabel(f"Lead over the fastest peer on each case\n{run['machine']}")
+    axes.xaxis.set_major_locator(plt.LogLocator(subs=(1, 2, 3, 5)))
     axes.xaxis.set_major_formatter("{x:g}\N{MULTIPLICATION SIGN}")
     axes.minorticks_off()
     axes.tick_params(length=0, labeltop=True)
@@ -70,18 +121,17 @@ def draw_chart(run: Run, path: Path) -> None:
     figure.savefig(path, transparent=True, bbox_inches="tight", metadata={"Date": None})
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("json", type=Path, help="a file from python -m benchmarks --json")
+def add_options(parser: ArgumentParser) -> None:
+    parser.add_argument("json", type=Path, help="a file that --json saved")
+    parser.add_argument(
+        "--columns", nargs="+", default=["sslice", "limit", "numpy"], help="whose times to list"
+    )
     parser.add_argument("--chart", type=Path, help="where to draw the chart, as SVG")
-    options = parser.parse_args()
-    run = Run.load(options.json)
-    print_facts(run.machine | run.versions)
-    run.print_summary()
-    print_cases(run)
+
+
+def main(options: Namespace) -> None:
+    run: Run = json.loads(options.json.read_text())
+    print(run["machine"])
+    print_run(run, options.columns)
     if options.chart:
         draw_chart(run, options.chart)
-
-
-if __name__ == "__main__":
-    main()

@@ -13,7 +13,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines.insert(1, ["-" * first, *(":".rjust(width, "-") for width in others)])
     for label, *cells in lines:
         print("|", " | ".join([label.ljust(first), *map(str.rjust, cells, others)]), "|")
-    print()
+    print(flush=True)
 
 
 def microseconds(seconds: float) -> str:
@@ -31,7 +31,3 @@ def byte_size(nbytes: int) -> str:
 def mean_and_worst(leads: Mapping[str, float]) -> list[str]:
     worst = min(leads, key=leads.__getitem__)
     return [f"{geometric_mean(leads.values()):.2f}", f"{leads[worst]:.2f} ({worst})"]
-
-
-def print_facts(facts: Mapping[str, str]) -> None:
-    print(", ".join(f"{name} {value}" for name, value in facts.items()), end="\n\n")

@@ -2,19 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.metadata import version
 
-import flatbuffers  # type: ignore[import-untyped]
+import flatbuffers
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-from ..cases import Case
+from ..cases import Case, ranges
 from ..data import Array
 from ..timing import Call
-from .operators import Operator, chains, shaped_like_result
+from . import THREADS
+from .operators import Operator, chains
 
-VERSION = version("ai-edge-litert")
 RESOLVERS = {"xnnpack": OpResolverType.AUTO, "builtin": OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES}
 OPCODES = {
     "StridedSlice": schema.BuiltinOperator.STRIDED_SLICE,
@@ -25,27 +24,25 @@ OPCODES = {
 }
 
 
-def routes(case: Case, x: Array, threads: int) -> Iterator[Call]:
+def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
+    (x,) = inputs
     for chain in chains(case):
         model = _model(case, chain)
         for kernels, resolver in RESOLVERS.items():
             # Each operator refuses some dtypes and ranks, and another route may still do the case.
             with suppress(RuntimeError):
                 interpreter = Interpreter(
-                    model_content=model, num_threads=threads, experimental_op_resolver_type=resolver
+                    model_content=model, num_threads=THREADS, experimental_op_resolver_type=resolver
                 )
-                yield _call(case, x, interpreter, f"{chain[0].name}, {kernels}")
+                yield _call(x, interpreter, f"{chain[0].name}, {kernels}")
 
 
-def _call(case: Case, x: Array, interpreter: Interpreter, label: str) -> Call:
+def _call(x: Array, interpreter: Interpreter, label: str) -> Call:
     interpreter.allocate_tensors()
     interpreter.set_tensor(0, x)
     interpreter.invoke()
     output = interpreter.get_output_details()[0]["index"]
-    read = shaped_like_result(case, x)
-    return Call(
-        f"invoke()  # {label}", lambda _: read(interpreter.get_tensor(output)), invoke=interpreter.invoke
-    )
+    return Call(f"invoke()  # {label}", lambda _: interpreter.get_tensor(output), invoke=interpreter.invoke)
 
 
 def _model(case: Case, chain: list[Operator]) -> bytes:
@@ -64,7 +61,7 @@ def _model(case: Case, chain: list[Operator]) -> bytes:
         return add_tensor([len(values)], "int32", len(model.buffers) - 1)
 
     graph.outputs = [add_tensor(list(case.shape), case.dtype)]
-    shape = [len(taken) for taken in case.ranges]
+    shape = [len(taken) for taken in ranges(case.shape, case.index)]
     for position, (name, arguments) in enumerate(chain):
         if name == "Transpose":
             shape = [shape[axis] for axis in case.axes]

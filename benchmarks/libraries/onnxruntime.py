@@ -6,39 +6,34 @@ import numpy as np
 import onnxruntime
 from onnx import NodeProto, helper, numpy_helper
 
-from ..cases import Case
+from ..cases import Case, sliced_axes
 from ..data import Array
 from ..timing import Call
-from .operators import chains, shaped_like_result
+from . import THREADS
+from .operators import chains
 
-VERSION = onnxruntime.__version__
 
-
-def routes(case: Case, x: Array, threads: int) -> Iterator[Call]:
+def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
+    (x,) = inputs
     nodes, constants, source = [], {}, "x"
     for name, arguments in next(chains(case)):
         if name == "StridedSlice":
-            constants = {key: np.take(value, case.sliced_axes) for key, value in arguments.items()}
-            constants["axes"] = np.array(case.sliced_axes)
+            constants = {key: np.take(value, sliced_axes(case)) for key, value in arguments.items()}
+            constants["axes"] = np.array(sliced_axes(case))
             nodes.append(helper.make_node("Slice", [source, "begin", "end", "axes", "strides"], [name]))
         elif name == "Transpose":
             nodes.append(helper.make_node("Transpose", [source], [name], perm=arguments["perm"]))
         else:
             nodes.append(helper.make_node("Mul", [source, source], [name]))
         source = name
-    session = make_session(nodes, constants, x, threads)
-    read = shaped_like_result(case, x)
+    session = make_session(nodes, constants, x)
     yield Call(
-        "session.run(outputs, inputs)",
-        lambda results: read(results[0]),
-        session=session,
-        outputs=[source],
-        inputs={"x": x},
+        "run(outputs, feeds)", lambda results: results[0], run=session.run, outputs=[source], feeds={"x": x}
     )
 
 
 def make_session(
-    nodes: Sequence[NodeProto], constants: dict[str, Array], x: Array, threads: int
+    nodes: Sequence[NodeProto], constants: dict[str, Array], x: Array
 ) -> onnxruntime.InferenceSession:
     """A session from an input "x", shaped like `x`, to the output of the last node."""
     graph = helper.make_graph(
@@ -50,5 +45,5 @@ def make_session(
     )
     model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 18)])
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = THREADS
     return onnxruntime.InferenceSession(model.SerializeToString(), options, ["CPUExecutionProvider"])

@@ -8,9 +8,8 @@ import tensorflow as tf
 from ..cases import Case
 from ..data import Array
 from ..timing import Call
-from .operators import chains, shaped_like_result
+from .operators import chains
 
-VERSION = tf.__version__
 INPUT_KEYWORD = {
     "StridedSlice": "input",
     "Slice": "input",
@@ -22,8 +21,8 @@ INPUT_KEYWORD = {
 tf.config.set_visible_devices([], "GPU")
 
 
-def routes(case: Case, x: Array, threads: int) -> Iterator[Call]:
-    tf.config.threading.set_intra_op_parallelism_threads(threads)
+def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
+    (x,) = inputs
     t = tf.constant(x)
     for chain in chains(case):
         expression, names = "t", {"t": t}
@@ -32,7 +31,7 @@ def routes(case: Case, x: Array, threads: int) -> Iterator[Call]:
             expression = f"{name}({INPUT_KEYWORD[name]}={expression}{keywords})"
             names[name] = getattr(tf.raw_ops, name)
             names |= {keyword: tf.constant(value) for keyword, value in arguments.items()}
-        call = Call(expression, shaped_like_result(case, x), **names)
+        call = Call(expression, **names)
         # An aligned slice of the first axis comes back as a view.
-        if not np.may_share_memory(call.result(), np.asarray(t)):
+        if not np.may_share_memory(np.asarray(call.value()), np.asarray(t)):
             yield call
