@@ -7,10 +7,10 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from . import leads, report
+from . import calls, host, leads, report, sweep, threads
 from .timing import steady_malloc
 
-COMMANDS = {"leads": leads, "report": report}
+COMMANDS = {m.__name__.rpartition(".")[2]: m for m in (leads, report, calls, host, threads, sweep)}
 
 
 def describe_machine() -> str:

@@ -74,12 +74,12 @@ class Case:
     def views(self, inputs: list[Array]) -> list[Array]:
         return [x[index].transpose(self.axes) if self.axes else x[index] for x, index in self.pieces(inputs)]
 
-    def gathered(self, views: list[Array]) -> Array:
+    def gathered(self, inputs: list[Array]) -> Array:
         """The result before any arithmetic."""
-        return views[0]
+        return self.views(inputs)[0]
 
     def expected(self, inputs: list[Array]) -> Array:
-        x = self.converted(self.gathered(self.views(inputs)))
+        x = self.converted(self.gathered(inputs))
         if not self.square:
             return x
         squares: Array = np.square(x)
@@ -135,8 +135,8 @@ class Join(Case):
     def pieces(self, inputs: list[Any]) -> list[tuple[Any, Any]]:
         return [(x, index) for x in inputs for index in self.parts or [self.index]]
 
-    def gathered(self, views: list[Array]) -> Array:
-        return (np.stack if self.join == "stack" else np.concatenate)(views, self.axis)
+    def gathered(self, inputs: list[Array]) -> Array:
+        return (np.stack if self.join == "stack" else np.concatenate)(self.views(inputs), self.axis)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -177,25 +177,12 @@ class Crop(Case):
         dropped = [axis for axis, size in zip(self.over, self.size, strict=True) if size is None]
         return 1 + self.over[self.flip] - sum(axis < self.over[self.flip] for axis in dropped)
 
-    def gathered(self, views: list[Array]) -> Array:
-        """The first set of boxes, through an array of indices for each axis."""
-        (view,) = views
-        begins, flips = self.boxes(view.shape)
-        box = self.box(view.shape)
-        _, *grid = np.indices([1, *box.values()], sparse=True)
-        indices = dict(zip(box, grid, strict=True))
-        for entry, axis in enumerate(self.over):
-            begin, flip = (each[0, :, entry].reshape(-1, *[1] * len(box)) for each in (begins, flips))
-            steps = indices.get(axis, np.array(0))
-            indices[axis] = begin + np.where(flip, steps.max() - steps, steps)
-            if self.pad is not None:
-                reach = self._reach(begin, view.shape[axis], entry)
-                positions = self._pad(np.arange(view.shape[axis]), reach, constant=-1)
-                indices[axis] = positions[reach[0] + indices[axis]]
-        boxes: Array = view[tuple(indices[axis] for axis in range(view.ndim))]
-        if isinstance(self.pad, int):
-            for axis in self.over:
-                boxes[np.broadcast_to(indices[axis] < 0, boxes.shape)] = self.pad
+    def gathered(self, inputs: list[Array]) -> Array:
+        """The first set of boxes."""
+        x, begins, flips = self.padded(inputs)
+        boxes: Array = self.windows(x)[tuple(begins[0].T)]
+        if self.flip is not None:
+            boxes[flips[0]] = np.flip(boxes[flips[0]], self.flipped_axis)
         return boxes[0] if self.begin else boxes
 
     def padded(self, inputs: list[Array]) -> tuple[Array, Array, Array]:
@@ -203,30 +190,21 @@ class Crop(Case):
         (x,), (view,) = inputs, self.views(inputs)
         begins, flips = self.boxes(view.shape)
         if self.pad is not None:
+            before = -begins.min((0, 1))
+            after = begins.max((0, 1)) + [size or 1 for size in self.size] - np.take(view.shape, self.over)
             widths = np.zeros((x.ndim, 2), int)
-            for entry, axis in enumerate(self.over):
-                reach = self._reach(begins[..., entry], view.shape[axis], entry)
-                widths[self.axes[axis] if self.axes else axis] = reach
-                begins[..., entry] += reach[0]
-            x = self._pad(x, widths, constant=self.pad)
+            widths[np.take(self.axes or range(x.ndim), self.over)] = np.column_stack([before, after]).clip(0)
+            mode = {"mode" if isinstance(self.pad, str) else "constant_values": self.pad}
+            x, begins = np.pad(x, widths, **mode), begins + before.clip(0)
         return x, begins, flips[..., self.flip or 0].copy()
 
-    def windows(self, view: Array) -> Array:
+    def windows(self, x: Array) -> Array:
         """A view whose leading axes are those of `over`, and that holds the box that starts there."""
+        (view,) = self.views([x])
         box = self.box(view.shape)
         starts = [view.shape[axis] - box.get(axis, 1) + 1 for axis in self.over]
         strides = [view.strides[axis] for axis in (*self.over, *box)]
         return np.lib.stride_tricks.as_strided(view, [*starts, *box.values()], strides)
-
-    def _reach(self, begins: Array, length: int, entry: int) -> tuple[int, int]:
-        return max(0, -begins.min()), max(0, begins.max() + (self.size[entry] or 1) - length)
-
-    def _pad(self, x: Array, widths: Any, constant: int) -> Array:
-        mode: dict[str, Any] = (
-            {"mode": self.pad} if isinstance(self.pad, str) else {"constant_values": constant}
-        )
-        padded: Array = np.pad(x, widths, **mode)
-        return padded
 
 
 def ranges(shape: Shape, index: Any) -> list[range]:

@@ -48,6 +48,6 @@ def check(result: Array, expected: Array, exact: bool = True) -> None:
         raise AssertionError(f"got {result.dtype}{result.shape}, not {expected.dtype}{expected.shape}")
     if np.array_equal(result, expected):
         return
-    tolerance = 0 if expected.dtype.kind != "f" else 4 * float(np.finfo(expected.dtype).eps)
+    tolerance = 0 if expected.dtype.kind not in "fc" else 4 * float(np.finfo(expected.dtype).eps)
     if exact or not np.allclose(result, expected, rtol=tolerance, atol=tolerance):
         raise AssertionError("the values differ from NumPy's")

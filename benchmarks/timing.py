@@ -74,7 +74,7 @@ def _ballast() -> Array:
 def _median(sample: Callable[[], float], duration: float, at_least: int = 3) -> float:
     deadline = time.perf_counter() + duration
     samples = [sample()]
-    while samples[-1] < SLOW_SECONDS and (len(samples) < at_least or time.perf_counter() < deadline):
+    while samples[0] < SLOW_SECONDS and (len(samples) < at_least or time.perf_counter() < deadline):
         samples.append(sample())
     return statistics.median(samples)
 

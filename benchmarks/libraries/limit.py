@@ -31,7 +31,7 @@ def _loops(case: Case, inputs: list[Array]) -> Iterator[Call]:
     """A job as boxes of rows of pixels. Where boxes and rows start is worked out beforehand."""
     if isinstance(case, Crop):
         x, begins, flips = case.padded(inputs)
-        windows = case.windows(case.views([x])[0])
+        windows = case.windows(x)
         box = windows[(0,) * len(case.over)]
         starts = begins @ windows.strides[: len(case.over)] // x.itemsize
     else:

@@ -16,7 +16,7 @@ def routes(case: Case, inputs: list[Array], out: Array | None = None) -> Iterato
     names |= {"work": np.dtype(case.work), "to": np.dtype(case.to or case.dtype), "out": out}
     sources, sets = [case.view_text], {}
     if isinstance(case, Join):
-        names["shape"] = case.gathered(names["views"]).shape
+        names["shape"] = case.gathered(inputs).shape
         join = f"{case.join}(views, {case.axis}"
         # Left to itself, a join follows the order of its inputs' strides.
         target = "out" if out is not None and not case.to else "empty(shape, view.dtype)"
@@ -25,7 +25,7 @@ def routes(case: Case, inputs: list[Array], out: Array | None = None) -> Iterato
     elif isinstance(case, Crop):
         x, begins, flips = case.padded(inputs)
         (view,) = case.views([x])
-        names |= {"windows": case.windows(view), "view": view, "flip": _flip}
+        names |= {"windows": case.windows(x), "view": view, "flip": _flip}
         starts = [tuple(begin[0].tolist() if case.begin else begin.T.copy()) for begin in begins]
         sources, sets = ["windows[next(starts)]"], {"starts": starts, "flips": list(flips)}
         if case.size == (None,) and case.over == (0,) and view.flags.c_contiguous and not case.begin:

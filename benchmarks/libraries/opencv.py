@@ -47,7 +47,7 @@ def _blobs(case: Case, inputs: list[Array]) -> Routes:
     views = case.views(inputs)
     if isinstance(case, Crop):
         x, begins, flips = case.padded(inputs)
-        windows = case.windows(case.views([x])[0])
+        windows = case.windows(x)
         views = [windows[tuple(begin)] for begin in begins.reshape(-1, len(case.over))]
     if views[0].ndim < 3:
         return

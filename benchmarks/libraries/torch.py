@@ -1,6 +1,7 @@
 """PyTorch. It has no negative steps, so those take `flip` or `index_select`."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
@@ -50,8 +51,8 @@ def job_routes(case: Case, inputs: list[Array], wrap: Callable[[Any], Any] | Non
         t = t if offset is None else t.add_(offset)
         return (t.round_().clamp_(*bounds) if bounds else t).to(to)
 
-    gathers = _crops if isinstance(case, Crop) else _views
-    for label, gather, arguments in gathers(case, inputs, wrap is None):
+    gathers = _crops(case, inputs, eager=wrap is None) if isinstance(case, Crop) else _views(case, inputs)
+    for label, gather, arguments in gathers:
 
         def job(*arguments: Any, gather: Any = gather) -> torch.Tensor:
             return finish(gather(*arguments))
@@ -67,21 +68,21 @@ def _flipped(t: torch.Tensor, dims: list[int]) -> torch.Tensor:
     return t.flip(dims) if dims else t
 
 
-def _views(case: Any, inputs: list[Array], eager: bool) -> Gathers:
+def _views(case: Case, inputs: list[Array]) -> Gathers:
     tensors = [torch.from_numpy(x) for x in inputs]
     views, dims = zip(*(_forward_view(case, *piece) for piece in case.pieces(tensors)), strict=True)
     if isinstance(case, Join):
         join, axis = torch.stack if case.join == "stack" else torch.cat, case.axis
-        yield case.join, lambda *views: join([_flipped(*pair) for pair in zip(views, dims)], axis), [views]  # noqa: B905
+        yield case.join, lambda *views: join(list(map(_flipped, views, dims)), axis), [views]
     else:
         slices, axes = forwards(case.shape, case.index)[0], case.axes or tuple(range(len(case.shape)))
         yield "view", lambda t: _flipped(t[slices].permute(axes), dims[0]), [tensors]
 
 
-def _crops(case: Any, inputs: list[Array], eager: bool) -> Gathers:
+def _crops(case: Crop, inputs: list[Array], eager: bool) -> Gathers:
     x, begins, flips = case.padded(inputs)
     view, dims = _forward_view(case, torch.from_numpy(x), case.index)
-    windows = torch.from_numpy(case.windows(view.numpy()))
+    windows = torch.from_numpy(replace(case, index=forwards(x.shape, case.index)[0]).windows(x))
     dims = [1 + list(case.box(view.shape)).index(axis) for axis in dims]
     axis = None if case.flip is None else case.flipped_axis
     masks = torch.from_numpy(flips).reshape(*flips.shape, *[1] * (windows.ndim - len(case.over)))
