@@ -13,7 +13,7 @@ ROOT = Path(__file__).parents[1]
 NEEDS = {
     "data_loader": ["torch"],
     "dask_blocks": ["distributed"],
-    "tensorflow_to_onnx": ["onnx", "onnxruntime"],
+    "onnx_slices": ["onnx", "onnxruntime"],
 }
 
 

@@ -1,4 +1,4 @@
-"""Resolve an Index against a shape. This is the only copy of the wrapping, clamping and range rules."""
+"""Resolve an Index against a shape. Unknown sizes are left to dialects/_selection.py."""
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint64_t

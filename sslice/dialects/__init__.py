@@ -10,14 +10,21 @@
 NumPy's basic index is the common language. Each public module reads its operators into one, and
 registers a `Target` that writes one back.
 
-    _selection   an index and a shape -> one Cut per axis
-    _operator    what all operators share: checks, shape inference, running
-    _masks       operators with TensorFlow's bit masks
-    _windows     operators with a start and a size, which never wrap or clamp
-    _layout      Reshape, Squeeze, Unsqueeze, Reverse
-    _target      what a dialect declares in order to be written
-    _merging     fewer axes, for targets with a rank limit
-    _translate   cuts -> stages -> operators
+    _values        Value, a bound that is known only at run time
+    _part          AxisPart: what is taken from one axis
+    _selection     an index and a shape -> one part per axis
+    _unknown_rank  shapes that stand in for an unknown rank
+    _parameters    checked parameters, and `bind`
+    _operator      shape inference and running
+    _masks         operators with TensorFlow's bit masks
+    _windows       operators with a start and a size, which never wrap or clamp
+    _layout        Reshape, Squeeze, Unsqueeze, Reverse
+    _target        what a dialect declares in order to be written
+    _compose       two selections as one
+    _chains        a translation's sources -> selections
+    _run_time      values in the terms that a target has
+    _merging       fewer axes, for targets with a rank limit
+    _translate     selections -> stages -> operators
 """
 
 from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
@@ -25,6 +32,7 @@ from ._layout import Reshape, Reverse, Squeeze, Unsqueeze
 from ._operator import Operator
 from ._selection import Untranslatable
 from ._translate import translate
+from ._values import Value
 
 __all__ = [
     "Operator",
@@ -33,6 +41,7 @@ __all__ = [
     "Squeeze",
     "Unsqueeze",
     "Untranslatable",
+    "Value",
     "directml",
     "mps",
     "nnapi",

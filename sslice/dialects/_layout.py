@@ -1,15 +1,19 @@
 """The four helper operators that every framework has in some form."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any
 
 from sslice._functions import copy
-from sslice._operand import as_operand
+from sslice._indexing.index import MAX_RANK
+from sslice._interop.arrays import as_array
 
-from ._operator import BAD_INPUT, INT64_MAX, Operator, Parameters, blame, distinct_axes
-from ._selection import MAX_RANK, Entry, Shape, read_shape
+from ._operator import Operator, distinct_axes, with_shape
+from ._parameters import Parameters, blaming
+from ._part import ANY_AXES, INT64_MAX
+from ._selection import Entry, NamedShape, Shape, ShapeLike, axis_numbers, read_shape, unnamed, whole_axes
+from ._unknown_rank import stand_in_for_axes
 
 
 @dataclass(frozen=True, repr=False)
@@ -18,33 +22,45 @@ class _OnAxes(Operator):
 
     _entries_name = "axes"
 
+    def _stand_in(self) -> Shape:
+        return stand_in_for_axes(self.axes)
+
 
 class Squeeze(_OnAxes):
     """Remove `axes`, each of which has length 1."""
 
     def _read(self, shape: Shape) -> Sequence[Entry]:
-        axes = distinct_axes(self.axes, len(shape))
-        for axis in axes:
+        entries = whole_axes(shape)
+        for axis in distinct_axes(self.axes, len(shape)):
             if shape[axis] not in (1, None):
                 raise ValueError(f"axes names axis {axis}, whose length is {shape[axis]} and not 1")
-        return [0 if axis in axes else slice(None) for axis in range(len(shape))]
+            entries[axis] = 0
+        return entries
 
 
 class Unsqueeze(_OnAxes):
     """Insert axes of length 1. `axes` are their positions in the result."""
 
     def _read(self, shape: Shape) -> Sequence[Entry]:
-        rank = len(shape) + len(self.axes)
-        axes = distinct_axes(self.axes, rank)
-        return [None if axis in axes else slice(None) for axis in range(rank)]
+        entries = whole_axes(shape)
+        for axis in sorted(distinct_axes(self.axes, len(shape) + len(self.axes))):
+            entries.insert(axis, None)
+        return entries
+
+    def _stand_in(self) -> Shape:
+        result = super()._stand_in()
+        added = distinct_axes(self.axes, len(result))
+        return tuple(size for axis, size in enumerate(result) if axis not in added)
 
 
 class Reverse(_OnAxes):
     """Reverse the order of the elements along `axes`."""
 
     def _read(self, shape: Shape) -> Sequence[Entry]:
-        axes = distinct_axes(self.axes, len(shape))
-        return [slice(None, None, -1 if axis in axes else 1) for axis in range(len(shape))]
+        entries = whole_axes(shape)
+        for axis in distinct_axes(self.axes, len(shape)):
+            entries[axis] = slice(None, None, -1)
+        return entries
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,22 +76,27 @@ class Reshape(Parameters):
         if -1 in self.shape and (self.shape.count(-1) > 1 or 0 in self.shape):
             raise ValueError(f"shape {self.shape} is ambiguous: it may hold one -1, and then no 0")
 
-    def output_shape(self, shape: Iterable[int | None]) -> Shape:
-        """The shape of the result. The -1 is None if the input has an unknown size."""
-        try:
-            count = element_count(read_shape(shape))
-            given = prod(size for size in self.shape if size != -1)
-            if count is not None and (count % given if -1 in self.shape else count != given):
-                raise ValueError(f"shape {self.shape} does not hold the input's {count} elements")
-        except BAD_INPUT as error:
-            raise blame(self._name, error) from None
-        return tuple((count and count // given) if size == -1 else size for size in self.shape)
+    def output_shape(self, shape: ShapeLike) -> NamedShape:
+        """The shape of the result. On an unknown size the -1 is None, or that size's name if it equals it."""
+        with blaming(self._name):
+            sizes = read_shape(shape)
+            return self._result((ANY_AXES,) if sizes is None else sizes)
 
     def __call__(self, x: Any, *, out: Any = None) -> Any:
-        """Copy `x` into a new Tensor of this shape, or into `out`."""
-        array = as_operand(x)
-        self.output_shape(array.shape)
-        return copy(array.reshape(self.shape), out=out)
+        """Copy `x` into a new array of its kind and of this shape, or into `out`."""
+        x = with_shape(x)
+        self.output_shape(x.shape)
+        return copy(x).reshape(self.shape) if out is None else copy(as_array(x).reshape(self.shape), out=out)
+
+    def _result(self, shape: NamedShape) -> NamedShape:
+        count = None if ANY_AXES in shape else element_count(unnamed(shape))
+        given = prod(size for size in self.shape if size != -1)
+        if count is not None and (count % given if -1 in self.shape else count != given):
+            raise ValueError(f"shape {self.shape} does not hold the input's {count} elements")
+        unknown = [size for size in shape if not isinstance(size, int)]
+        is_kept = len(unknown) == 1 and prod(size for size in shape if isinstance(size, int)) == given
+        rest = unknown[0] if is_kept else count and count // given
+        return tuple(rest if size == -1 else size for size in self.shape)
 
 
 def element_count(shape: Shape) -> int | None:
@@ -96,7 +117,7 @@ def reshaping(
         return None if ambiguous else [Reshape(sizes)]
     squeezed, unsqueezed = _spare_ones(have, want, dropped), _spare_ones(want, have, added)
     # Reshape is avoided where it would hold a 0, which ONNX reads as "as in the input".
-    if squeezed and unsqueezed and sizes.count(-1) <= 1 and 0 not in sizes:
+    if squeezed and unsqueezed and sizes.count(-1) <= 1 and 0 not in sizes and ANY_AXES not in want:
         return [Reshape(sizes)]
     return [operator(axes) for operator, axes in ((Squeeze, squeezed), (Unsqueeze, unsqueezed)) if axes]
 
@@ -106,7 +127,7 @@ def _spare_ones(shape: Shape, other: Shape, preferred: Collection[int]) -> list[
     spare: list[int] = []
     for run, other_run in zip(_runs_of_ones(shape), _runs_of_ones(other), strict=True):
         spare += sorted(run, key=lambda axis: axis in preferred)[len(other_run) :]
-    return sorted(spare)
+    return [axis_numbers(shape)[axis] for axis in sorted(spare)]
 
 
 def _runs_of_ones(shape: Shape) -> list[list[int]]:

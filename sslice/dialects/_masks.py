@@ -1,23 +1,38 @@
 """Operators with TensorFlow's bit masks. The core decodes the masks; this module also encodes them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
-from sslice._indexing.index import strided_slice_index
+from sslice._indexing.index import MAX_MASKED_ENTRIES, strided_slice_index
 
-from ._operator import INT32_MAX, INT32_MIN, NeedsSize, Operator
-from ._selection import Cut, Entry, Selection, Shape, cuts_of
+from ._operator import NoIndex, Operator
+from ._part import ANY_AXES, INT32_MAX, INT32_MIN, AxisPart
+from ._selection import Entry, Selection, Shape, parts_of
+from ._unknown_rank import stand_in_for_index
+from ._values import Bound, hidden, restored
 
-MAX_ENTRIES = 31
+# TFLite Micro and NNAPI compute a length as `ceil((end - begin) / float(stride))`, in float32.
+FLOAT32_EXACT = 2**24
+
+
+def decode(
+    begin: Sequence[Bound], end: Sequence[Bound], strides: Sequence[int] | None, *masks: int
+) -> list[Entry]:
+    """The NumPy index that TensorFlow's parameters mean, values included."""
+    entries = strided_slice_index([*map(hidden, begin)], [*map(hidden, end)], strides, *masks)
+    return [
+        restored(entry, slice(start, stop) if isinstance(entry, slice) else start)
+        for entry, start, stop in zip(entries, begin, end, strict=True)
+    ]
 
 
 @dataclass(frozen=True, repr=False)
 class FiveMasks(Operator):
     """TensorFlow's parameters. Bit `i` of a mask belongs to entry `i` of the lists."""
 
-    begin: Sequence[int]
-    end: Sequence[int]
+    begin: Sequence[Bound]
+    end: Sequence[Bound]
     strides: Sequence[int] | None = None
     begin_mask: int = 0
     end_mask: int = 0
@@ -25,20 +40,25 @@ class FiveMasks(Operator):
     new_axis_mask: int = 0
     shrink_axis_mask: int = 0
 
+    _run_time_lists: ClassVar[Sequence[str]] = ("begin", "end")
+
     def _check(self) -> None:
-        if len(self.begin) > MAX_ENTRIES:
-            raise ValueError(f"begin has {len(self.begin)} entries; the limit is {MAX_ENTRIES}")
+        if len(self.begin) > MAX_MASKED_ENTRIES:
+            raise ValueError(f"begin has {len(self.begin)} entries; the limit is {MAX_MASKED_ENTRIES}")
         self._decoded()
 
     def _decoded(self) -> Sequence[Entry]:
         return self._decode(self.begin, self.ellipsis_mask, self.new_axis_mask)
 
-    def _decode(self, begin: Sequence[int], ellipsis_mask: int, new_axis_mask: int) -> Sequence[Entry]:
+    def _decode(self, begin: Sequence[Bound], ellipsis_mask: int, new_axis_mask: int) -> Sequence[Entry]:
         masks = self.begin_mask, self.end_mask, ellipsis_mask, new_axis_mask, self.shrink_axis_mask
-        return strided_slice_index(begin, self.end, self.strides, *masks)
+        return decode(begin, self.end, self.strides, *masks)
 
-    def _read(self, shape: Shape) -> Sequence[Entry | NeedsSize]:
+    def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         return self._decoded()
+
+    def _stand_in(self) -> Shape:
+        return stand_in_for_index(self._decoded())
 
 
 class LiteMasks(FiveMasks):
@@ -48,7 +68,7 @@ class LiteMasks(FiveMasks):
         self._require_between(INT32_MIN, INT32_MAX, "begin", "end", "strides")
         super()._check()
 
-    def _decode(self, begin: Sequence[int], ellipsis_mask: int, new_axis_mask: int) -> Sequence[Entry]:
+    def _decode(self, begin: Sequence[Bound], ellipsis_mask: int, new_axis_mask: int) -> Sequence[Entry]:
         masked = [0 if self.begin_mask >> bit & 1 else value for bit, value in enumerate(begin)]
         return super()._decode(masked, ellipsis_mask, new_axis_mask)
 
@@ -60,8 +80,8 @@ class LiteMasks(FiveMasks):
 
 
 class Encoded(NamedTuple):
-    begin: list[int]
-    end: list[int]
+    begin: list[Any]  # numbers, and values for a target that takes them
+    end: list[Any]
     strides: list[int]
     begin_mask: int
     end_mask: int
@@ -69,7 +89,7 @@ class Encoded(NamedTuple):
     new_axis_mask: int
     shrink_axis_mask: int
 
-    def per_axis(self) -> tuple[list[int], list[int], list[int], int, int, int]:
+    def per_axis(self) -> tuple[list[Any], list[Any], list[int], int, int, int]:
         """The parameters of an operator that has no ellipsis or new-axis mask."""
         return self.begin, self.end, self.strides, self.begin_mask, self.end_mask, self.shrink_axis_mask
 
@@ -77,27 +97,36 @@ class Encoded(NamedTuple):
 def encode(selection: Selection) -> Encoded:
     """The spelling that every reader of masks takes alike.
 
-    There is no ellipsis. A shrunk entry is also a valid one-element range, and has no begin bit.
+    There is an ellipsis only where the rank is unknown and entries follow it. A shrunk entry has no begin
+    bit, and if constant is also a valid one-element range.
     """
-    cuts = [cut or Cut.sliced(0, None) for cut in selection]
+    if selection[-1] and selection[-1].size == ANY_AXES:
+        selection = selection[:-1]
+    bounds = [_bounds(part) for part in selection]
 
-    def mask(bits: Sequence[bool]) -> int:
-        return sum(bit << position for position, bit in enumerate(bits))
+    def mask(test: Callable[[AxisPart], bool]) -> int:
+        ordinary = ((bit, part) for bit, part in enumerate(selection) if part and part.size != ANY_AXES)
+        return sum(test(part) << bit for bit, part in ordinary)
 
     return Encoded(
-        begin=[cut.start for cut in cuts],
-        end=[cut.stop or 0 for cut in cuts],
-        strides=[cut.step for cut in cuts],
-        begin_mask=mask(
-            [bool(cut and cut.start == 0 and cut.step > 0 and not cut.drop) for cut in selection]
-        ),
-        end_mask=mask([bool(cut and cut.stop is None) for cut in selection]),
-        ellipsis_mask=0,
-        new_axis_mask=mask([cut is None for cut in selection]),
-        shrink_axis_mask=mask([cut.drop for cut in cuts]),
+        begin=[start for start, _ in bounds],
+        end=[stop or 0 for _, stop in bounds],
+        strides=[part.step if part else 1 for part in selection],
+        begin_mask=mask(lambda part: _bounds(part)[0] == 0 and part.step > 0 and not part.drop),
+        end_mask=mask(lambda part: part.bounds[1] is None),
+        ellipsis_mask=sum(1 << bit for bit, part in enumerate(selection) if part and part.size == ANY_AXES),
+        new_axis_mask=sum(1 << bit for bit, part in enumerate(selection) if part is None),
+        shrink_axis_mask=mask(lambda part: part.drop),
     )
 
 
-def within_entry_limit(selection: Selection) -> Selection:
-    """Leave the new axes to Unsqueeze if the masks have no room for them."""
-    return selection if len(selection) <= MAX_ENTRIES else cuts_of(selection)
+def _bounds(part: AxisPart | None) -> tuple[Bound, Bound | None]:
+    if part is None or part.size == ANY_AXES:
+        return 0, 0
+    # Nothing is spelt 1:1, because LiteRT's XNNPACK delegate reads an end of 0 as the end of the axis.
+    return (1, 1) if part.length == 0 else part.bounds
+
+
+def within_entry_limit(selection: Selection, limit: int = MAX_MASKED_ENTRIES) -> Selection:
+    """Leave the new axes to Unsqueeze if the operator has no room for them."""
+    return selection if len(selection) <= limit else parts_of(selection)

@@ -3,80 +3,89 @@
 from collections.abc import Iterator
 
 from ._layout import element_count
-from ._operator import INT64_MAX
-from ._selection import Cut, Untranslatable
-from ._target import Target
+from ._part import INT64_MAX, AxisPart
+from ._run_time import is_run_time_box
+from ._selection import Untranslatable, input_shape
+from ._target import Stage, Target
 
 
-def within_rank(cuts: list[Cut], target: Target) -> Iterator[list[Cut]]:
-    """Stages of at most `target.max_rank` axes that together make these cuts.
+def within_rank(parts: Stage, target: Target) -> Iterator[Stage]:
+    """Stages of at most `target.max_rank` axes that together make these parts.
 
-    Each takes as many of the remaining cuts as fit. One always does, since the axes before it and
-    those after it merge into one each.
+    Each takes as many of the remaining parts as fit. One does if the axes before it and those after it can
+    merge into one each. Unknown sizes go first, since slicing them may make them known.
     """
-    while len(stage := _merged(cuts, target)) > target.max_rank:
-        taken = [Cut.sliced(cut.axis, cut.size) for cut in cuts]
-        left = list(cuts)
-        for axis, cut in enumerate(cuts):
-            trial = [*taken[:axis], cut, *taken[axis + 1 :]]
+    while len(stage := _merged(parts, target)) > target.max_rank:
+        taken, left = [part.whole() for part in parts], list(parts)
+        for axis in sorted(range(len(parts)), key=lambda axis: parts[axis].size is not None):
+            trial = [*taken[:axis], parts[axis], *taken[axis + 1 :]]
             if len(_merged(trial, target)) <= target.max_rank:
-                taken, left[axis] = trial, cut.rest()
+                taken, left[axis] = trial, parts[axis].rest()
+        if left == parts:
+            raise Untranslatable(
+                f"axis {parts[0].axis} must merge with those after it to reach rank {target.max_rank}, and "
+                f"sizes {input_shape(parts)} are too large or too little known for that"
+            )
         yield _merged(taken, target)
-        cuts = left
+        parts = left
     yield stage
 
 
-def emptied(cuts: list[Cut]) -> Cut:
+def emptied(parts: Stage) -> AxisPart:
     """Nothing, taken from all of these axes as one."""
-    for cut in cuts:
-        if cut.length is None:
-            raise Untranslatable(f"axis {cut.axis} has an unknown size, which a flat empty result would lose")
-    return Cut.exact(cuts[0].axis, _merged_size(*cuts), range(0))
-
-
-def _merged_size(*cuts: Cut) -> int | None:
-    size = element_count(tuple(cut.size for cut in cuts))
+    for part in parts:
+        if part.length is None:
+            raise Untranslatable(
+                f"axis {part.axis} has an unknown size, which a flat empty result would lose"
+            )
+    size = element_count(input_shape(parts))
     if size is not None and size > INT64_MAX:
-        raise Untranslatable(f"axis {cuts[0].axis} must merge with its neighbours, and would overflow int64")
-    return size
+        raise Untranslatable(f"axis {parts[0].axis} must merge with its neighbours, and would overflow int64")
+    return AxisPart.exact(parts[0].axis, size, range(0))
 
 
-def _merged(cuts: list[Cut], target: Target) -> list[Cut]:
-    if len(cuts) > target.max_rank:
+def _merged(parts: Stage, target: Target) -> Stage:
+    if len(parts) > target.max_rank:
         # Squeeze is tried first: unlike Reshape, it works with any number of unknown sizes.
-        cuts = [cut for cut in cuts if not (cut.size == 1 and cut.is_whole)]
-    if len(cuts) <= target.max_rank:
-        return cuts
-    if any(cut.length == 0 for cut in cuts):
-        return [emptied(cuts)]
-    merged = cuts[:1]
-    for cut in cuts[1:]:
-        joined = _joined(merged[-1], cut)
-        if joined and (target.has_steps or joined.step == 1):
+        parts = [part for part in parts if not (part.size == 1 and part.is_whole)]
+    if len(parts) <= target.max_rank:
+        return parts
+    if any(part.length == 0 for part in parts):
+        return [emptied(parts)]
+    has_steps = target.has_steps and not is_run_time_box(parts)
+    # An unknown size that merges must be the only one, for Reshape to undo that. Where ranges are limited it
+    # never merges, since the product could pass the limit.
+    may_be_unknown = not target.longest_range and sum(None in (part.size, part.length) for part in parts) == 1
+    longest = target.longest_range or target.longest_axis
+    merged = parts[:1]
+    for part in parts[1:]:
+        size = element_count((merged[-1].size, part.size))
+        fits = may_be_unknown if size is None else size <= longest
+        if fits and (joined := _joined(merged[-1], part, size)) and (has_steps or joined.step == 1):
             merged[-1] = joined.simplified(target.longest_axis)
         else:
-            merged.append(cut)
+            merged.append(part)
     return merged
 
 
-def _joined(outer: Cut, inner: Cut) -> Cut | None:
-    """Two neighbouring cuts as one, if their elements are evenly spaced.
+def _joined(outer: AxisPart, inner: AxisPart, size: int | None) -> AxisPart | None:
+    """Two neighbouring parts as one, if their elements are evenly spaced.
 
     On a (4, 3) input, `[1:3, :]` is `[3:9]` of 12 elements and `[:, 1:2]` is `[1::3]`.
     """
-    size, row = _merged_size(outer, inner), inner.size
+    row = inner.size
     if outer.is_whole and inner.is_whole:
-        return Cut.sliced(outer.axis, size)
-    if row is None:
+        return AxisPart.sliced(outer.axis, size)
+    if row is None or outer.values or inner.values:
         return None
     if outer.size is None:
         if outer.step != 1 or not inner.is_whole:
             return None
         stop, length = outer.stop and outer.stop * row, outer.length and outer.length * row
-        return Cut(outer.axis, None, outer.start * row, stop, 1, length)
+        return AxisPart(outer.axis, None, outer.start * row, stop, 1, length)
     rows, columns = outer.elements, inner.elements
     step = rows.step * row if len(columns) == 1 else columns.step
     if len(rows) > 1 and rows.step * row != step * len(columns):
         return None
     first = rows.start * row + columns.start
-    return Cut.exact(outer.axis, size, range(first, first + len(rows) * len(columns) * step, step))
+    return AxisPart.exact(outer.axis, size, range(first, first + len(rows) * len(columns) * step, step))

@@ -1,159 +1,155 @@
-"""What all operators share: parameter checks, shape inference and running."""
+"""What all operators share: shape inference and running."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from functools import lru_cache
+from dataclasses import fields
 from typing import Any, ClassVar, NamedTuple
 
-import numpy as np
-
-from sslice._indexing.index import integer, integers
-from sslice._operand import as_operand
+from sslice._indexing.index import MAX_RANK
 from sslice._plan import Plan
+from sslice._tensor import Tensor
 
+from ._parameters import Parameters, blaming
+from ._part import ANY_AXES, LONGEST_AXIS, AxisPart
 from ._selection import (
-    MAX_RANK,
-    Cut,
     Entry,
     IndexEntry,
+    NamedShape,
     Selection,
     Shape,
+    ShapeLike,
     Untranslatable,
+    axis_numbers,
+    kept,
+    least_rank,
     read_shape,
-    result_shape,
     select,
+    unnamed,
 )
+from ._values import Value, listed
 
-INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
-INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
-UINT32_MAX = 2**32 - 1
-
-BAD_INPUT = (IndexError, TypeError, ValueError)
+_PLANS_KEPT = 256
 
 
-def blame(culprit: str, error: Exception) -> Exception:
-    """The same kind of error, with the operator's name in front."""
-    return type(error)(f"{culprit}: {str(error).removeprefix('strided_slice: ')}")
+class NoIndex(NamedTuple):
+    """An entry whose meaning no NumPy index has for every size of its axis, or for every value."""
 
-
-class NeedsSize(NamedTuple):
-    """An entry whose meaning no NumPy index has for every size of its unknown axis."""
-
-    shaped_like: Entry
-    reason: str
-
-
-@dataclass(frozen=True, repr=False)
-class Parameters:
-    """A frozen record of integer lists, masks and flags, checked when it is made. Lists become tuples."""
-
-    def __post_init__(self) -> None:
-        try:
-            for field in fields(self):
-                value = self._converted(field.name, getattr(self, field.name), field.default)
-                object.__setattr__(self, field.name, value)
-            self._check()
-        except BAD_INPUT as error:
-            raise blame(self._name, error) from None
-
-    def __repr__(self) -> str:
-        given = (field.name for field in fields(self) if getattr(self, field.name) != field.default)
-        return f"{self._name}({', '.join(f'{name}={getattr(self, name)}' for name in given)})"
-
-    @property
-    def _name(self) -> str:
-        dialect = type(self).__module__.rpartition(".")[2]
-        return type(self).__name__ if dialect.startswith("_") else f"{dialect}.{type(self).__name__}"
-
-    def _converted(self, name: str, value: Any, default: object) -> object:
-        """A parameter's default tells its kind: False for a flag, 0 for a mask, else a list."""
-        if value is default:
-            return value
-        if default is False:
-            if not isinstance(value, bool | np.bool_):
-                raise TypeError(f"{name} must be True or False, not {value!r}")
-            return bool(value)
-        return integer(value, name) if default == 0 else integers(value, name)
-
-    def _check(self) -> None:
-        """Apply the rules that need no shape."""
-
-    def _require_same_length(self, first: str, *others: str) -> None:
-        wanted = len(getattr(self, first))
-        for name in others:
-            values = getattr(self, name)
-            if values is not None and len(values) != wanted:
-                raise ValueError(f"{name} has length {len(values)}, but {first} has length {wanted}")
-
-    def _require_between(self, low: int, high: int, *names: str) -> None:
-        for name in names:
-            for position, value in enumerate(getattr(self, name) or ()):
-                if not low <= value <= high:
-                    rule = f"at least {low}" if value < low else f"at most {high}"
-                    raise ValueError(f"{name}[{position}] = {value} must be {rule}")
-
-    def _require_nonzero(self, name: str) -> None:
-        values = getattr(self, name) or ()
-        if 0 in values:
-            raise ValueError(f"{name}[{values.index(0)}] must not be 0")
+    reason: str  # follows "axis N"
+    shaped_like: Entry = slice(Value("any"))  # by default, of unknown length
 
 
 class Operator(Parameters, ABC):
-    """A slice in one framework's terms. Wherever a shape is taken, None is an unknown size."""
+    """A slice in one framework's terms.
+
+    In a shape, None is an unknown size and a string is one with a name. A shape of None is an unknown rank.
+    """
+
+    __slots__ = ("_plans",)  # apart from the parameters, which are all that `vars` and pickles show
+    _plans: dict[tuple[int, ...], Plan]
 
     _ranks: ClassVar[range] = range(MAX_RANK + 1)
     _entries_name: ClassVar[str] = "begin"
 
     @abstractmethod
-    def _read(self, shape: Shape) -> Sequence[Entry | NeedsSize]:
+    def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         """Apply the framework's rules for an input of this shape."""
 
-    def index(self, shape: Iterable[int | None]) -> tuple[IndexEntry, ...]:
-        """The NumPy index that this operator means, for every size on which it is valid."""
-        entries, _ = self._resolve(shape)
-        return tuple(_as_slice(entry) if isinstance(entry, range) else entry for entry in entries)
+    def _stand_in(self) -> Shape:
+        """The shape to use for an unknown rank. By default, the lists have one entry per axis."""
+        return (None,) * len(getattr(self, fields(self)[0].name))
 
-    def output_shape(self, shape: Iterable[int | None]) -> Shape:
-        """The shape of the result. A length that depends on an unknown size is None."""
-        _, selection = self._resolve(shape, shape_only=True)
-        return result_shape(selection)
+    def _at_unknown_rank(self) -> Sequence["Operator"]:
+        """Operators that each have a stand-in, and together do this one's work."""
+        return [self]
+
+    def index(self, shape: ShapeLike) -> tuple[IndexEntry, ...]:
+        """The NumPy index that this operator means, for every size and value on which it is valid."""
+        with blaming(self._name):
+            sizes = read_shape(shape)
+            entries, _ = self._resolve(self._stand_in() if sizes is None else unnamed(sizes))
+            return tuple(map(_index_entry, entries))
+
+    def output_shape(self, shape: ShapeLike) -> NamedShape | None:
+        """The shape of the result. An unknown length is None, or the name of an axis that is taken whole."""
+        with blaming(self._name):
+            sizes = read_shape(shape)
+            if sizes is None:
+                try:
+                    sizes = self._stand_in()
+                except Untranslatable:
+                    return None
+            _, selection = self._resolve(unnamed(sizes), shape_only=True)
+        if ANY_AXES in sizes:
+            return None
+        return tuple(1 if part is None else _named_length(part, sizes[part.axis]) for part in kept(selection))
 
     def plan(self, shape: Iterable[int]) -> Plan:
         """Prepare the operator for inputs of one known shape."""
-        sizes = self._input_shape(shape)
-        if None in sizes:
-            raise ValueError(f"{self._name}: a plan needs every size, but shape[{sizes.index(None)}] is None")
-        return _cached_plan(self, sizes)
+        with blaming(self._name):
+            sizes: Any = read_shape(shape)
+            if self._values:
+                raise ValueError(f"{listed(self._values)} must be given a number first, with bind()")
+            if sizes is None:
+                raise ValueError("a plan needs every size, but shape is None")
+            for axis, size in enumerate(sizes):
+                if not isinstance(size, int):
+                    raise ValueError(f"a plan needs every size, but shape[{axis}] is {size!r}")
+        return Plan(sizes, self.index(sizes))  # type: ignore[arg-type]  # it holds no Value
 
     def __call__(self, x: Any, *, out: Any = None) -> Any:
-        """Copy the slice of `x` into a new Tensor, or into `out`."""
-        array = as_operand(x)
-        return _cached_plan(self, array.shape)(array, out=out)
-
-    def _input_shape(self, shape: Iterable[int | None]) -> Shape:
+        """Copy the slice of `x` into a new array of its kind, or into `out`."""
         try:
-            sizes = read_shape(shape)
-            if len(sizes) not in self._ranks:
-                allowed = f"{self._ranks[0]} to {self._ranks[-1]}"
-                raise ValueError(f"the input has rank {len(sizes)}, but must have rank {allowed}")
-        except BAD_INPUT as error:
-            raise blame(self._name, error) from None
-        return sizes
+            plan = self._plans[x.shape]
+        except (AttributeError, KeyError, TypeError):
+            plan = None
+        if plan is None:
+            x = with_shape(x)
+            plan = self._kept_plan(x.shape)
+        return plan(x, out=out)
 
-    def _resolve(
-        self, shape: Iterable[int | None], shape_only: bool = False
-    ) -> tuple[list[Entry], Selection]:
-        sizes = self._input_shape(shape)
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self)
+
+    def _kept_plan(self, shape: tuple[int, ...]) -> Plan:
+        plans: dict[tuple[int, ...], Plan] = getattr(self, "_plans", {})
+        if shape not in plans:
+            # A new dict each time, so that threads which share the operator need no lock.
+            plans = dict([*plans.items(), (shape, self.plan(shape))][-_PLANS_KEPT:])
+            object.__setattr__(self, "_plans", plans)
+        return plans[shape]
+
+    def _resolve(self, shape: Shape, shape_only: bool = False) -> tuple[list[Entry], Selection]:
+        if len(shape) not in self._ranks and least_rank(shape) not in self._ranks:
+            allowed = f"{self._ranks[0]} to {self._ranks[-1]}"
+            raise ValueError(f"the input has rank {least_rank(shape)}, but must have rank {allowed}")
         entries: list[Entry] = []
-        try:
-            for axis, entry in enumerate(self._read(sizes)):
-                if isinstance(entry, NeedsSize) and not shape_only:
-                    raise Untranslatable(f"axis {axis} needs a known size, because {entry.reason}")
-                entries.append(entry.shaped_like if isinstance(entry, NeedsSize) else entry)
-            return entries, select(entries, sizes, self._entries_name)
-        except BAD_INPUT as error:
-            raise blame(self._name, error) from None
+        for position, entry in enumerate(self._read(shape)):
+            if isinstance(entry, NoIndex) and not shape_only:
+                raise Untranslatable(f"axis {axis_numbers(shape)[position]} {entry.reason}")
+            entries.append(entry.shaped_like if isinstance(entry, NoIndex) else entry)
+        return entries, select(entries, shape, self._entries_name)
+
+
+def with_shape(x: Any) -> Any:
+    """`x` itself if it tells its shape, so that the result is of its kind and only what is needed is read."""
+    shape = getattr(x, "shape", None)
+    return x if isinstance(shape, tuple) and all(isinstance(size, int) for size in shape) else Tensor(x)
+
+
+def _named_length(part: AxisPart, size: int | str | None) -> int | str | None:
+    plain = part.simplified(LONGEST_AXIS)
+    return size if plain.is_whole or (part.size is None and plain.mirrored().is_whole) else part.length
+
+
+def _index_entry(entry: Entry) -> IndexEntry:
+    if isinstance(entry, range):
+        entry = AxisPart.exact(0, None, entry)
+    if not isinstance(entry, AxisPart):
+        return entry
+    if entry.values and (entry.length is not None or entry.run_time.length):
+        values = listed(entry.values)
+        raise Untranslatable(f"axis {entry.axis} has no NumPy index without arithmetic on {values}")
+    return slice(*entry.bounds, entry.step)
 
 
 def require_one_per_axis(values: Sequence[object], name: str, shape: Shape) -> None:
@@ -173,13 +169,3 @@ def distinct_axes(axes: Iterable[int], rank: int) -> list[int]:
             raise ValueError(f"axes[{position}] = {axis} repeats axis {axis % rank}")
         found.append(axis % rank)
     return found
-
-
-def _as_slice(elements: range) -> slice:
-    cut = Cut.exact(0, None, elements)
-    return slice(cut.start, cut.stop, cut.step)
-
-
-@lru_cache(maxsize=256)
-def _cached_plan(operator: Operator, shape: tuple[int, ...]) -> Plan:
-    return Plan(shape, operator.index(shape))

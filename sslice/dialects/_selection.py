@@ -1,152 +1,130 @@
-"""An index and a shape, some of whose sizes may be unknown, resolved into one `Cut` per axis."""
+"""An index and a shape, resolved into one `AxisPart` per axis.
+
+The core's resolver turns numbers into numbers. Here a size, the rank or a bound may be unknown, and the
+answer is then a slice that holds for all of them, so this is a resolver of its own. It leaves the reading of
+indices and masks to the core, and wrapping and clamping to Python's `range`. A property test holds it to the
+core's answers and errors wherever everything is known.
+"""
 
 from collections.abc import Iterable, Sequence
 from types import EllipsisType
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from sslice._indexing.index import integer
+from sslice._indexing.index import MAX_RANK, integer
 
-MAX_RANK = 32
+from ._part import ANY_AXES, AxisPart
+from ._values import Bound, Value
 
 Shape: TypeAlias = tuple[int | None, ...]
-IndexEntry: TypeAlias = int | slice | EllipsisType | None
+NamedShape: TypeAlias = tuple[int | str | None, ...]
+ShapeLike: TypeAlias = Iterable[int | str | None] | None
+IndexEntry: TypeAlias = Bound | slice | EllipsisType | None
 # A slice takes whatever part of it the axis has; a range takes exactly its elements, which must exist.
-Entry: TypeAlias = IndexEntry | range
+# An AxisPart is for what neither can say.
+Entry: TypeAlias = IndexEntry | range | AxisPart
+# The parts in axis order, with None wherever the result gains an axis.
+Selection: TypeAlias = Sequence[AxisPart | None]
 
 
 class Untranslatable(ValueError):
-    """The target cannot express this slice. The message names the axis and the reason."""
+    """The target cannot express this slice. The message names the axis or the value, and the reason."""
 
 
-class Cut(NamedTuple):
-    """What is taken from one input axis: `[start:stop:step]`, in a normal form.
-
-    On a known size the bounds are resolved, the stop is one past the last element, and the step is 1
-    unless there are two elements or more. `stop` is None where the cut runs off the end of the axis,
-    because the resolved -1 of a backward cut would be read as "the last element".
-    """
-
-    axis: int  # of the caller's input, for messages
-    size: int | None
-    start: int
-    stop: int | None
-    step: int
-    length: int | None  # of the result
-    drop: bool = False  # the axis is left out of the result
-
-    @classmethod
-    def exact(cls, axis: int, size: int | None, elements: range) -> "Cut":
-        if not elements:
-            return cls(axis, size, 0, 0, 1, 0)
-        step = elements.step if len(elements) > 1 else 1
-        last = elements[-1]
-        stop = last + (1 if step > 0 else -1)
-        return cls(axis, size, elements[0], stop if (stop < 0) == (last < 0) else None, step, len(elements))
-
-    @classmethod
-    def sliced(cls, axis: int, size: int | None, entry: slice = slice(None)) -> "Cut":
-        if size is not None:
-            return cls.exact(axis, size, range(size)[entry])
-        step = entry.step or 1
-        edge = 0 if step > 0 else -1
-        return cls(axis, None, edge if entry.start is None else entry.start, entry.stop, step, None)
-
-    @property
-    def elements(self) -> range:
-        """The indices taken. Only for a known length."""
-        assert self.length is not None
-        return range(self.start, self.start + self.length * self.step, self.step)
-
-    @property
-    def is_whole(self) -> bool:
-        return self.length == self.size and self.step == 1 and self.start == 0 and self.stop == self.size
-
-    def rest(self, entry: slice = slice(None)) -> "Cut":
-        """A cut of this cut's result."""
-        return Cut.sliced(self.axis, self.length, entry)
-
-    def mirrored(self) -> "Cut":
-        """The same elements in the same order, taken from the reversed axis."""
-        if self.length is None:
-            stop = None if self.stop is None else ~self.stop
-            return self._replace(start=~self.start, stop=stop, step=-self.step)
-        first = (self.size or 0) + ~self.start
-        return Cut.exact(self.axis, self.size, range(first, first - self.length * self.step, -self.step))
-
-    def simplified(self, longest: int) -> "Cut":
-        """The plainest cut that is equal on every axis of up to `longest` elements.
-
-        Sentinels become open bounds, so no value is left that the target's integers cannot hold.
-        """
-        if self.length is not None:
-            return self
-        if self.step < 0:
-            return self.mirrored().simplified(longest).mirrored()
-        start = 0 if self.start <= -longest else self.start
-        stop = None if self.stop is None or self.stop >= longest else self.stop
-        crossed = stop is not None and (stop == 0 or ((start < 0) == (stop < 0) and start >= stop))
-        if crossed or start >= longest or (stop is not None and stop <= -longest):
-            return Cut.exact(self.axis, None, range(0))
-        return self._replace(start=start, stop=stop, step=min(self.step, longest))
-
-
-# The cuts in axis order, with None wherever the result gains an axis.
-Selection: TypeAlias = Sequence[Cut | None]
-
-
-def read_shape(shape: Iterable[int | None]) -> Shape:
-    if not isinstance(shape, Iterable):
+def read_shape(shape: ShapeLike) -> NamedShape | None:
+    if shape is None:
+        return None
+    if not isinstance(shape, Iterable) or isinstance(shape, str):
         raise TypeError(f"shape must be a sequence of sizes, with None for an unknown one, not {shape!r}")
-    sizes: list[int | None] = []
+    sizes: list[int | str | None] = []
     for axis, size in enumerate(shape):
         if axis == MAX_RANK:
             raise ValueError(f"shape has more than {MAX_RANK} axes")
-        if size is not None and (size := integer(size, f"shape[{axis}]")) < 0:
+        if not isinstance(size, str | None) and (size := integer(size, f"shape[{axis}]")) < 0:
             raise ValueError(f"shape[{axis}] = {size} is negative; an unknown size is written None")
         sizes.append(size)
     return tuple(sizes)
 
 
+def unnamed(shape: NamedShape) -> Shape:
+    return tuple(None if isinstance(size, str) else size for size in shape)
+
+
+def least_rank(shape: Shape) -> int:
+    return len(shape) - shape.count(ANY_AXES)
+
+
+def axis_numbers(shape: Shape) -> list[int]:
+    """Each axis by a number that holds at any rank: those after ANY_AXES count from the end."""
+    return [axis - len(shape) * (ANY_AXES in shape[:axis]) for axis in range(len(shape))]
+
+
+def whole_axes(shape: Shape) -> list[Entry]:
+    """The index that takes everything, with one entry for each size."""
+    return [... if size == ANY_AXES else slice(None) for size in shape]
+
+
+def axes_taken(entries: Iterable[object]) -> int:
+    return sum(entry is not None and entry is not ... for entry in entries)
+
+
 def select(entries: Sequence[Entry], shape: Shape, name: str) -> Selection:
     """Resolve `entries`, which have at most one ellipsis. Errors call them `name`."""
-    named = sum(entry is not None and entry is not ... for entry in entries)
+    named = axes_taken(entries)
     if named > len(shape):
         raise IndexError(f"{name} has entries for {named} axes, but the input has rank {len(shape)}")
-    selection: list[Cut | None] = []
-    axes = enumerate(shape)
+    selection: list[AxisPart | None] = []
+    axes = zip(axis_numbers(shape), shape, strict=True)
     for position, entry in enumerate(entries):
         if entry is None:
             selection.append(None)
         elif isinstance(entry, EllipsisType):
-            selection += [Cut.sliced(*next(axes)) for _ in range(len(shape) - named)]
+            selection += [AxisPart.sliced(*next(axes)) for _ in range(len(shape) - named)]
         elif isinstance(entry, slice):
-            selection.append(Cut.sliced(*next(axes), entry))
+            selection.append(AxisPart.sliced(*next(axes), entry))
         elif isinstance(entry, range):
-            selection.append(Cut.exact(*next(axes), entry))
+            selection.append(AxisPart.exact(*next(axes), entry))
+        elif isinstance(entry, AxisPart):
+            selection.append(entry._replace(axis=next(axes)[0]))
         else:
-            selection.append(_one_element(*next(axes), entry, f"{name}[{position}]"))
-    selection += [Cut.sliced(axis, size) for axis, size in axes]
-    if len(selection) > MAX_RANK and (rank := len(result_shape(selection))) > MAX_RANK:
+            selection.append(_one_element(*next(axes), entry, f"{name}[{position}]")._replace(drop=True))
+    selection += [AxisPart.sliced(axis, size) for axis, size in axes]
+    if (rank := least_rank(result_shape(selection))) > MAX_RANK:
         raise ValueError(f"{name} gives a result of rank {rank}; the limit is {MAX_RANK}")
     return selection
 
 
-def _one_element(axis: int, size: int | None, index: int, name: str) -> Cut:
-    if size is not None:
-        if not -size <= index < size:
-            raise IndexError(f"{name} = {index} is out of range for axis {axis} (length {size})")
-        index %= size
-    return Cut.exact(axis, size, range(index, index + 1))._replace(drop=True)
+def _one_element(axis: int, size: int | None, index: Bound, name: str) -> AxisPart:
+    if size == 0 or (size is not None and isinstance(index, int) and not -size <= index < size):
+        raise IndexError(f"{name} = {index} is out of range for axis {axis} (length {size})")
+    if isinstance(index, Value):
+        return AxisPart.sliced(axis, size, slice(index, None))._replace(length=1, form="index")
+    index = index if size is None else index % size
+    return AxisPart.exact(axis, size, range(index, index + 1))
 
 
-def cuts_of(selection: Selection) -> list[Cut]:
+def parts_of(selection: Selection) -> list[AxisPart]:
     """The selection without its new axes."""
-    return [cut for cut in selection if cut is not None]
+    return [part for part in selection if part is not None]
+
+
+def with_parts(selection: Selection, parts: Iterable[AxisPart]) -> Selection:
+    """Other parts, with the selection's dropped and new axes."""
+    replacements = iter(parts)
+    return [part and next(replacements)._replace(drop=part.drop) for part in selection]
 
 
 def undropped(selection: Selection) -> Selection:
-    return [cut and cut._replace(drop=False) for cut in selection]
+    return [part and part._replace(drop=False) for part in selection]
+
+
+def kept(selection: Selection) -> Selection:
+    """One item for each axis of the result."""
+    return [part for part in selection if part is None or not part.drop]
+
+
+def input_shape(selection: Selection) -> Shape:
+    return tuple(part.size for part in parts_of(selection))
 
 
 def result_shape(selection: Selection) -> Shape:
-    return tuple(1 if cut is None else cut.length for cut in selection if cut is None or not cut.drop)
+    return tuple(1 if part is None else part.length for part in kept(selection))

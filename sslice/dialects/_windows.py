@@ -2,36 +2,54 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
-from ._operator import INT64_MAX, Operator, require_one_per_axis
-from ._selection import Cut, Entry, Shape, Untranslatable
-from ._target import Reversal, Stage
+from ._operator import Operator, require_one_per_axis
+from ._part import INT64_MAX, AxisPart, RunTime
+from ._selection import Entry, Shape, Untranslatable
+from ._target import Stage
+from ._values import Bound, as_value, hidden
 
 
-def windows(shape: Shape, starts: Sequence[int], sizes: Sequence[int], names: tuple[str, str]) -> list[range]:
-    """`start` to `start + size` on each axis. Errors call the two lists by `names`."""
+def windows(
+    shape: Shape, starts: Sequence[Bound], sizes: Sequence[Bound], names: tuple[str, str]
+) -> list[range]:
+    """`start` to `start + size` on each axis, with 0 for a value or a size of -1. Errors use `names`."""
     require_one_per_axis(starts, names[0], shape)
+    found = []
     for axis, (length, start, size) in enumerate(zip(shape, starts, sizes, strict=True)):
-        if start + size > (INT64_MAX if length is None else length):
+        found.append(window := range(hidden(start), hidden(start) + max(hidden(size), 0)))
+        if window.stop > (INT64_MAX if length is None else length):
             raise IndexError(
-                f"{names[0]}[{axis}] = {start} with {names[1]}[{axis}] needs {start + size} elements, "
+                f"{names[0]}[{axis}] = {start} with {names[1]}[{axis}] needs {window.stop} elements, "
                 f"which is past the end of axis {axis} (length {length})"
             )
-    return [range(start, start + size) for start, size in zip(starts, sizes, strict=True)]
+    return found
 
 
-def box(shape: Shape, begin: Sequence[int], size: Sequence[int]) -> list[Entry]:
+def box(shape: Shape, begin: Sequence[Bound], size: Sequence[Bound]) -> list[Entry]:
     """Windows in which a size of -1 is the rest of the axis."""
-    found = windows(shape, begin, [max(count, 0) for count in size], ("begin", "size"))
-    return [slice(w.start, None) if count == -1 else w for w, count in zip(found, size, strict=True)]
+    entries: list[Entry] = []
+    for axis, window in enumerate(windows(shape, begin, size, ("begin", "size"))):
+        run_time = RunTime(start=as_value(begin[axis]), length=as_value(size[axis]))
+        if size[axis] == 0 or (window and not any(run_time)):
+            entries.append(window)
+        elif shape[axis] is not None and not any(run_time):
+            entries.append(slice(window.start, None))
+        else:
+            part = AxisPart(axis, shape[axis], window.start, None, 1, len(window) or None)
+            entries.append(part._replace(run_time=run_time, form="box"))
+    return entries
 
 
 @dataclass(frozen=True, repr=False)
 class Box(Operator):
     """TensorFlow's Slice, which several frameworks copy."""
 
-    begin: Sequence[int]
-    size: Sequence[int]
+    begin: Sequence[Bound]
+    size: Sequence[Bound]
+
+    _run_time_lists: ClassVar[Sequence[str]] = ("begin", "size")
 
     def _check(self) -> None:
         self._require_same_length("begin", "size")
@@ -42,32 +60,25 @@ class Box(Operator):
         return box(shape, self.begin, self.size)
 
 
-def span(cut: Cut) -> range:
-    """The window from a cut's lowest element to its highest."""
-    ends = (*cut.elements[:1], *cut.elements[-1:])
-    return range(min(ends), max(ends) + 1) if ends else range(0)
+def window_elements(part: AxisPart) -> range:
+    """The indices of a part that a window can spell."""
+    if part.length is None:
+        raise Untranslatable(f"axis {part.axis} has an unknown size, and the target needs every length")
+    if part.start < 0:
+        raise Untranslatable(
+            f"axis {part.axis} has an unknown size, and the target cannot count from its end"
+        )
+    return part.elements
 
 
-def as_windows(cuts: list[Cut], *, backwards: bool, empty: bool) -> list[Stage]:
-    """Stages whose cuts have a known length and count from the front, with Reverse where it is needed.
+def span(part: AxisPart) -> range:
+    """The window from a part's lowest element to its highest."""
+    elements = window_elements(part)
+    return range(min(elements[0], elements[-1]), max(elements[0], elements[-1]) + 1)
 
-    `backwards` and `empty` say whether the target has negative steps and empty windows.
-    """
-    stages: list[Stage] = []
-    if any(cut.start < 0 for cut in cuts):
-        # The end of an unknown axis is the front of its reverse. Known axes share the same Reverse.
-        axes = [cut.axis for cut in cuts if cut.start < 0 or (cut.step < 0 and cut.size is not None)]
-        stages.append(Reversal(tuple(cut.size for cut in cuts), axes))
-        cuts = [cut.mirrored() if cut.axis in axes else cut for cut in cuts]
-        if all(cut.is_whole for cut in cuts):
-            return stages
-    for cut in cuts:
-        if cut.length is None:
-            raise Untranslatable(f"axis {cut.axis} has an unknown size, and the target needs every length")
-        if cut.length == 0 and not empty:
-            raise Untranslatable(f"axis {cut.axis} of the result is empty, which the target does not allow")
-    axes = [cut.axis for cut in cuts if cut.step < 0 and not backwards]
-    stages.append([Cut.exact(c.axis, c.size, c.elements[::-1]) if c.axis in axes else c for c in cuts])
-    if axes:
-        stages.append(Reversal(tuple(cut.length for cut in cuts), axes))
-    return stages
+
+def checked_windows(parts: Stage, *, may_be_empty: bool = False) -> Stage:
+    for part in parts:
+        if not window_elements(part) and not may_be_empty:
+            raise Untranslatable(f"axis {part.axis} of the result is empty, which the target does not allow")
+    return parts

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._operator import INT32_MAX, INT32_MIN, UINT32_MAX, Operator
-from ._selection import Entry, Selection, Shape, cuts_of
+from ._operator import Operator
+from ._part import INT32_MAX, INT32_MIN, UINT32_MAX
+from ._selection import Entry, Selection, Shape, parts_of
 from ._target import TARGETS, Target
-from ._windows import as_windows, span, windows
+from ._windows import checked_windows, span, windows
 
 __all__ = ["Slice", "Slice1"]
 
@@ -72,17 +73,17 @@ class Slice1(_Strided):
 
 
 def _write(selection: Selection) -> Slice | Slice1:
-    cuts = cuts_of(selection)
-    offsets, steps = [span(cut).start for cut in cuts], [cut.step for cut in cuts]
-    lengths = [len(cut.elements) for cut in cuts]
+    parts = parts_of(selection)
+    offsets, steps = [span(part).start for part in parts], [part.step for part in parts]
+    lengths = [len(part.elements) for part in parts]
     if min(steps) > 0:
         return Slice(offsets, lengths, steps)
-    return Slice1(offsets, [len(span(cut)) for cut in cuts], steps, lengths)
+    return Slice1(offsets, [len(span(part)) for part in parts], steps, lengths)
 
 
 TARGETS["directml"] = Target(
     write=_write,
-    split=lambda cuts: as_windows(cuts, backwards=True, empty=False),
+    split=lambda parts: [checked_windows(parts)],
     max_rank=_MAX_RANK,
     longest_axis=INT32_MAX,
 )

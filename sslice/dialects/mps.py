@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sslice._indexing.index import strided_slice_index
-
-from ._masks import encode
-from ._operator import UINT32_MAX, Operator
-from ._selection import Entry, Shape, cuts_of
+from ._masks import decode, encode
+from ._operator import Operator
+from ._part import UINT32_MAX
+from ._selection import Entry, Selection, Shape, Untranslatable, parts_of
 from ._target import TARGETS, Target
+from ._unknown_rank import widened
 
 __all__ = ["StridedSlice"]
 
@@ -38,11 +38,22 @@ class StridedSlice(Operator):
 
     def _read(self, shape: Shape) -> Sequence[Entry]:
         masks = self.start_mask, self.end_mask, 0, 0, self.squeeze_mask
-        return strided_slice_index(self.starts, self.ends, self.strides, *masks)
+        return decode(self.starts, self.ends, self.strides, *masks)
+
+    def _stand_in(self) -> Shape:
+        return widened(front=len(self.starts))
+
+
+def _write(selection: Selection) -> StridedSlice:
+    encoded = encode(selection)
+    if encoded.ellipsis_mask:
+        raise Untranslatable("the rank is unknown, and the target needs it to address an axis from the end")
+    return StridedSlice(*encoded.per_axis())
 
 
 TARGETS["mps"] = Target(
-    write=lambda selection: StridedSlice(*encode(selection).per_axis()),
-    fuse=cuts_of,
+    write=_write,
+    in_masks=parts_of,
     max_rank=16,  # an MPSNDArray has room for 16 strides
+    needs_rank=False,
 )

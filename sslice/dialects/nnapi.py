@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sslice._indexing.index import strided_slice_index
+from sslice._indexing.index import MAX_RANK
 
-from ._masks import encode
-from ._operator import INT32_MAX, INT32_MIN, NeedsSize, Operator, require_one_per_axis
-from ._selection import MAX_RANK, Cut, Entry, Selection, Shape, cuts_of, undropped
+from ._masks import FLOAT32_EXACT, decode, encode
+from ._operator import NoIndex, Operator, require_one_per_axis
+from ._part import INT32_MAX, INT32_MIN, AxisPart, RunTime
+from ._selection import Entry, Selection, Shape, parts_of, undropped
 from ._target import TARGETS, Target
+from ._values import Bound
 from ._windows import Box
 
 __all__ = ["Slice", "StridedSlice"]
@@ -28,56 +30,68 @@ class Slice(Box):
 
 @dataclass(frozen=True, repr=False)
 class StridedSlice(Operator):
-    """One range per axis, up to rank 4. A shrunk axis is a range too, and must hold exactly one element."""
+    """One range per axis, up to rank 4. A shrunk axis is a range too, and must hold exactly one element.
 
-    begin: Sequence[int]
-    end: Sequence[int]
+    With every axis shrunk, the result has shape (1,).
+    """
+
+    begin: Sequence[Bound]
+    end: Sequence[Bound]
     strides: Sequence[int] | None = None
     begin_mask: int = 0
     end_mask: int = 0
     shrink_axis_mask: int = 0
 
     _ranks = range(1, _MAX_RANK + 1)
+    _run_time_lists = ("begin", "end")
 
     def _check(self) -> None:
         self._require_same_length("begin", "end", "strides")
         self._require_between(INT32_MIN, INT32_MAX, "begin", "end", "strides")
         self._require_nonzero("strides")
 
-    def _read(self, shape: Shape) -> Sequence[Entry | NeedsSize]:
+    def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         require_one_per_axis(self.begin, "begin", shape)
-        ranges = strided_slice_index(self.begin, self.end, self.strides, self.begin_mask, self.end_mask)
-        return [
+        ranges = decode(self.begin, self.end, self.strides, self.begin_mask, self.end_mask)
+        entries: list[Entry | NoIndex] = [
             _only_element(axis, shape[axis], entry)
             if isinstance(entry, slice) and self.shrink_axis_mask >> axis & 1
             else entry
             for axis, entry in enumerate(ranges)
         ]
+        return entries if any(isinstance(entry, slice) for entry in entries) else [*entries, None]
 
 
-def _only_element(axis: int, size: int | None, entry: slice) -> int | NeedsSize:
+def _only_element(axis: int, size: int | None, entry: slice) -> int | AxisPart | NoIndex:
     if (entry.step or 1) < 0:
         raise ValueError(f"strides[{axis}] = {entry.step} must be positive under shrink_axis_mask")
-    cut = Cut.sliced(axis, size, entry).simplified(INT32_MAX)
-    if cut.length not in (1, None):
+    part = AxisPart.sliced(axis, size, entry).simplified(INT32_MAX)
+    if part.length not in (1, None):
         raise ValueError(
             f"shrink_axis_mask needs exactly one element on axis {axis}, "
-            f"but begin[{axis}] and end[{axis}] select {cut.length}"
+            f"but begin[{axis}] and end[{axis}] select {part.length}"
         )
-    if cut.start < -1 and cut.stop != cut.start + 1:
-        return NeedsSize(0, f"begin[{axis}] = {cut.start} is clamped to the first element of a short axis")
-    return cut.start
+    if part.run_time.start:
+        return part._replace(stop=None, step=1, length=1, drop=True, run_time=RunTime(part.run_time.start))
+    if size is None and part.start < -1 and part.stop != part.start + 1:
+        reason = f"begin[{axis}] = {part.start} is clamped to the first element of a short axis"
+        return NoIndex(f"needs a known size, because {reason}", shaped_like=0)
+    return part.start
 
 
-def _fuse(selection: Selection) -> Selection:
-    """With every axis shrunk, the specification gives rank 0 and the reference code shape (1,)."""
-    cuts = cuts_of(selection)
-    return undropped(cuts) if all(cut.drop for cut in cuts) else cuts
+def _in_masks(selection: Selection) -> Selection:
+    """Shrinking every axis would not give rank 0."""
+    parts = parts_of(selection)
+    return undropped(parts) if all(part.drop for part in parts) else parts
 
 
 TARGETS["nnapi"] = Target(
     write=lambda selection: StridedSlice(*encode(selection).per_axis()),
-    fuse=_fuse,
+    in_masks=_in_masks,
     max_rank=_MAX_RANK,
     longest_axis=INT32_MAX,
+    longest_range=FLOAT32_EXACT,
+    has_scalars=False,
+    takes_values=True,
+    box=Slice,
 )

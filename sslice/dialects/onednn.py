@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ._operator import INT64_MAX, Operator
-from ._selection import Cut, Entry, Selection, Shape, Untranslatable, cuts_of
-from ._target import TARGETS, Reversal, Stage, Target
-from ._windows import as_windows, windows
+from ._operator import Operator
+from ._part import INT64_MAX, AxisPart
+from ._selection import Entry, Selection, Shape, Untranslatable, parts_of
+from ._target import TARGETS, Stage, Target
+from ._windows import checked_windows, window_elements, windows
 
 __all__ = ["Submemory"]
 
@@ -30,58 +31,56 @@ class Submemory(Operator):
         return windows(shape, self.offsets, self.dims, ("offsets", "dims"))
 
 
-def _split(cuts: list[Cut]) -> list[Stage]:
-    if any(cut.length == 0 for cut in cuts):
+def _split(parts: Stage) -> list[Stage]:
+    if any(part.length == 0 for part in parts):
         # With nothing to copy, only the lengths matter.
-        cuts = [
-            cut if cut.size is None else Cut.sliced(cut.axis, cut.size, slice(cut.length)) for cut in cuts
-        ]
-    stages: list[Stage] = []
-    for stage in as_windows(cuts, backwards=False, empty=True):
-        stages += [stage] if isinstance(stage, Reversal) else _without_steps(stage)
-    return stages
+        parts = [part if part.size is None else part.whole().rest(slice(part.length)) for part in parts]
+    for part in checked_windows(parts, may_be_empty=True):
+        if part.step < 0:
+            raise Untranslatable(f"axis {part.axis} has a step of {part.step}, and the target cannot reverse")
+    return _without_steps(parts)
 
 
-def _without_steps(cuts: list[Cut]) -> list[Stage]:
+def _without_steps(parts: Stage) -> list[Stage]:
     """Fold a stepped axis into rows and take a column: `[1::3]` of 12 is `[:, 1]` of (4, 3)."""
-    if all(cut.step == 1 for cut in cuts):
-        return [cuts]
-    if all(cut.size is not None and cut.size % cut.step == 0 for cut in cuts):
-        return [[part for cut in cuts for part in _folded(cut, range(cut.size or 0))]]
-    crops = [cut if cut.step == 1 else _whole_rows(cut) for cut in cuts]
+    if all(part.step == 1 for part in parts):
+        return [parts]
+    if all(part.size is not None and part.size % part.step == 0 for part in parts):
+        return [[half for part in parts for half in _folded(part, range(part.size or 0))]]
+    crops = [part if part.step == 1 else _whole_rows(part) for part in parts]
     columns = [
-        part
-        for cut, crop in zip(cuts, crops, strict=True)
-        for part in _folded(cut.rest() if cut.step == 1 else cut, crop.elements)
+        half
+        for part, crop in zip(parts, crops, strict=True)
+        for half in _folded(part.rest() if part.step == 1 else part, crop.elements)
     ]
     return [crops, columns]
 
 
-def _whole_rows(cut: Cut) -> Cut:
-    """A window that holds the cut's elements and is a whole number of steps long."""
-    needed = len(cut.elements) * cut.step
-    size = cut.elements[-1] + 1 if cut.size is None else cut.size
+def _whole_rows(part: AxisPart) -> AxisPart:
+    """A window that holds the part's elements and is a whole number of steps long."""
+    needed = len(part.elements) * part.step
+    size = part.elements[-1] + 1 if part.size is None else part.size
     if needed > size:
         raise Untranslatable(
-            f"axis {cut.axis} has a step of {cut.step}; the target has no steps, and doing without them "
+            f"axis {part.axis} has a step of {part.step}; the target has no steps, and doing without them "
             f"takes an axis of at least {needed} elements"
         )
-    start = min(cut.start, size - needed)
-    return Cut.exact(cut.axis, cut.size, range(start, start + needed))
+    start = min(part.start, size - needed)
+    return AxisPart.exact(part.axis, part.size, range(start, start + needed))
 
 
-def _folded(cut: Cut, window: range) -> Iterator[Cut]:
-    if cut.step == 1:
-        yield cut
+def _folded(part: AxisPart, window: range) -> Iterator[AxisPart]:
+    if part.step == 1:
+        yield part
         return
-    row, column = divmod(cut.start - window.start, cut.step)
-    yield Cut.exact(cut.axis, len(window) // cut.step, range(row, row + len(cut.elements)))
-    yield Cut.exact(cut.axis, cut.step, range(column, column + 1))
+    row, column = divmod(part.start - window.start, part.step)
+    yield AxisPart.exact(part.axis, len(window) // part.step, range(row, row + len(part.elements)))
+    yield AxisPart.exact(part.axis, part.step, range(column, column + 1))
 
 
 def _write(selection: Selection) -> Submemory:
-    cuts = cuts_of(selection)
-    return Submemory([len(cut.elements) for cut in cuts], [cut.start for cut in cuts])
+    parts = parts_of(selection)
+    return Submemory([len(window_elements(part)) for part in parts], [part.start for part in parts])
 
 
 TARGETS["onednn"] = Target(write=_write, split=_split, max_rank=_MAX_RANK, has_steps=False)

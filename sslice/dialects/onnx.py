@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._operator import INT32_MAX, INT64_MAX, INT64_MIN, NeedsSize, Operator, distinct_axes
-from ._selection import Cut, Entry, Selection, Shape, cuts_of
+from ._operator import NoIndex, Operator, distinct_axes
+from ._part import INT32_MAX, INT64_MAX, INT64_MIN, AxisPart
+from ._selection import Entry, Selection, Shape, Untranslatable, parts_of, whole_axes
 from ._target import TARGETS, Target, in_two
+from ._unknown_rank import order_depends_on_rank, stand_in_for_axes
+from ._values import Bound, Value, listed
 
 __all__ = ["Slice"]
 
@@ -17,60 +20,94 @@ class Slice(Operator):
     Bounds wrap and clamp as in NumPy, except that a backward start before the axis is clamped to 0.
     """
 
-    starts: Sequence[int]
-    ends: Sequence[int]
+    starts: Sequence[Bound]
+    ends: Sequence[Bound]
     axes: Sequence[int] | None = None
     steps: Sequence[int] | None = None
+
+    _run_time_lists = ("starts", "ends")
 
     def _check(self) -> None:
         self._require_same_length("starts", "ends", "axes", "steps")
         self._require_nonzero("steps")
 
-    def _read(self, shape: Shape) -> Sequence[Entry | NeedsSize]:
+    @property
+    def _axes(self) -> Sequence[int]:
+        return self.axes or range(len(self.starts))
+
+    @property
+    def _steps(self) -> Sequence[int]:
+        return self.steps or [1] * len(self.starts)
+
+    def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         if len(self.starts) > len(shape):
             raise IndexError(f"starts has length {len(self.starts)}, but the input has rank {len(shape)}")
-        axes = distinct_axes(self.axes or range(len(self.starts)), len(shape))
-        steps = self.steps or [1] * len(axes)
-        entries: list[Entry | NeedsSize] = [slice(None)] * len(shape)
-        for axis, start, end, step in zip(axes, self.starts, self.ends, steps, strict=True):
-            size = shape[axis]
-            if size is not None:
-                entries[axis] = slice(0 if step < 0 and start < -size else start, end, step)
-            elif _clamping_shows(start, end, step):
-                reason = (
-                    f"a backward start of {start} takes element 0 of a short axis, unlike any NumPy index"
-                )
-                entries[axis] = NeedsSize(slice(None), reason)
-            else:
-                entries[axis] = slice(start, end, step)
+        entries: list[Entry | NoIndex] = [*whole_axes(shape)]
+        axes = distinct_axes(self._axes, len(shape))
+        for axis, start, end, step in zip(axes, self.starts, self.ends, self._steps, strict=True):
+            entries[axis] = _entry(shape[axis], start, end, step)
         return entries
 
+    def _stand_in(self) -> Shape:
+        return stand_in_for_axes(self._axes)
 
-def _clamping_shows(start: int, end: int, step: int) -> bool:
-    """Whether, on some size, ONNX takes element 0 where NumPy takes nothing."""
-    return step < 0 and start < -1 and end < -1
+    def _at_unknown_rank(self) -> Sequence[Operator]:
+        if not order_depends_on_rank(self._axes):
+            return [self]
+        rows = list(zip(self.starts, self.ends, self._axes, self._steps, strict=True))
+        front, back = [row for row in rows if row[2] >= 0], [row for row in rows if row[2] < 0]
+        return [Slice(*zip(*side, strict=True)) for side in (front, back)]
 
 
-def _end(cut: Cut) -> int:
-    if cut.stop is None:
-        return INT64_MAX if cut.step > 0 else INT64_MIN
+def _entry(size: int | None, start: Bound, end: Bound, step: int) -> slice | NoIndex:
+    if step < 0 and size is not None and isinstance(start, int):
+        return slice(0 if start < -size else start, end, step)
+    if not _clamping_shows(size, start, end, step):
+        return slice(start, end, step)
+    needs = f"a number for {start}" if isinstance(start, Value) else "a known size"
+    return NoIndex(
+        f"needs {needs}, because a backward start before the axis takes element 0, unlike in NumPy"
+    )
+
+
+def _clamping_shows(size: int | None, start: Bound, end: Bound, step: int) -> bool:
+    """Whether, on some size or value, ONNX takes element 0 where NumPy takes nothing."""
+    before = (isinstance(bound, Value) or bound < -(size or 1) for bound in (start, end))
+    return step < 0 and size != 0 and all(before)
+
+
+def _end(part: AxisPart) -> Bound:
+    _, stop = part.bounds
+    if stop is None:
+        return INT64_MAX if part.step > 0 else INT64_MIN
     # onnxruntime reads INT32_MAX as an open end, in either direction.
-    return cut.stop - cut.size if cut.stop == INT32_MAX and cut.size and cut.size > cut.stop else cut.stop
+    return INT32_MAX - part.size if stop == INT32_MAX and part.size and part.size > INT32_MAX else stop
 
 
-def _undisputed(cut: Cut) -> tuple[slice, slice] | None:
+def _undisputed(part: AxisPart) -> tuple[slice, slice] | None:
     """Crop forwards and then step back, where a backward slice might reach one of the disputed corners."""
-    clamped = cut.length is None and _clamping_shows(cut.start, _end(cut), cut.step)
-    if not clamped and (cut.step > 0 or _end(cut) != INT32_MAX):
+    end = _end(part)
+    clamped = part.length is None and _clamping_shows(part.size, part.bounds[0], end, part.step)
+    if not clamped and (part.step > 0 or not (end == INT32_MAX or isinstance(end, Value))):
         return None
-    crop = slice(None if cut.stop is None else cut.stop + 1, cut.start + 1 or None)
-    return crop, slice(None, None, cut.step)
+    if part.values:
+        raise Untranslatable(
+            f"axis {part.axis} runs backwards with {listed(part.values)}, which may reach a corner where "
+            "ONNX or onnxruntime differs from NumPy"
+        )
+    crop = slice(None if part.stop is None else part.stop + 1, part.start + 1 or None)
+    return crop, slice(None, None, part.step)
 
 
 def _write(selection: Selection) -> Slice:
-    cuts = [cut for cut in cuts_of(selection) if not cut.is_whole]
-    starts, axes, steps = zip(*((cut.start, cut.axis, cut.step) for cut in cuts), strict=True)
-    return Slice(starts, [_end(cut) for cut in cuts], axes, steps)
+    parts = [part for part in parts_of(selection) if not part.is_whole]
+    return Slice(*zip(*((part.bounds[0], _end(part), part.axis, part.step) for part in parts), strict=True))
 
 
-TARGETS["onnx"] = Target(write=_write, split=lambda cuts: in_two(cuts, _undisputed))
+TARGETS["onnx"] = Target(
+    write=_write,
+    split=lambda parts: in_two(parts, _undisputed),
+    needs_rank=False,
+    takes_values=True,
+    passes_through=Slice,
+)

@@ -22,5 +22,11 @@ class StridedSlice(FiveMasks):
 
 
 TARGETS["tensorflow"] = Target(
-    write=lambda selection: StridedSlice(*encode(selection)), fuse=within_entry_limit, max_rank=_MAX_RANK
+    write=lambda selection: StridedSlice(*encode(selection)),
+    in_masks=within_entry_limit,
+    max_rank=_MAX_RANK,
+    needs_rank=False,
+    takes_values=True,
+    takes_value_as_index=True,
+    box=Slice,
 )

@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._masks import MAX_ENTRIES, LiteMasks, encode, within_entry_limit
-from ._operator import INT32_MAX, NeedsSize, require_one_per_axis
-from ._selection import Entry, Shape
+from sslice._indexing.index import MAX_MASKED_ENTRIES
+
+from ._masks import LiteMasks, encode, within_entry_limit
+from ._operator import NoIndex, require_one_per_axis
+from ._part import ANY_AXES, INT32_MAX, AxisPart
+from ._selection import Entry, Selection, Shape
 from ._target import TARGETS, Target
+from ._values import Bound, Value
 from ._windows import Box
 
 __all__ = ["Slice", "StridedSlice"]
@@ -31,7 +35,7 @@ class StridedSlice(LiteMasks):
         if self.offset and any(entry is None or entry is ... for entry in self._decoded()):
             raise ValueError("offset needs one entry per axis, so no ellipsis_mask or new_axis_mask")
 
-    def _read(self, shape: Shape) -> Sequence[Entry | NeedsSize]:
+    def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         if not self.offset:
             return self._decoded()
         require_one_per_axis(self.begin, "begin, with offset,", shape)
@@ -40,11 +44,19 @@ class StridedSlice(LiteMasks):
             for axis, entry in enumerate(self._decoded())
         ]
 
+    def _stand_in(self) -> Shape:
+        return (None,) * len(self.begin) if self.offset else super()._stand_in()
 
-def _offset_window(axis: int, size: int | None, entry: slice, distance: int) -> range | NeedsSize:
+
+def _offset_window(axis: int, size: int | None, entry: slice, distance: Bound) -> Entry | NoIndex:
     """LiteRT sizes the output by `distance` alone, so it is sound only if the copy fills it exactly."""
+    if isinstance(distance, Value):
+        return NoIndex(f"needs a number for {distance}, because with offset it is added to the start")
     step = entry.step or 1
     length = len(range(0, distance, step))
+    if isinstance(entry.start, Value):
+        onward = AxisPart.sliced(axis, size, slice(entry.start, None, step))
+        return onward._replace(length=length) if length else range(0)
     if size is None:
         edge = 0 if step > 0 else -1
         start = edge if entry.start is None else entry.start
@@ -52,7 +64,8 @@ def _offset_window(axis: int, size: int | None, entry: slice, distance: int) -> 
         # A start counted from the far end is clamped on a short axis, which moves the window with it.
         # That cannot happen if the window ends at that end: the axis would be too short to hold it.
         if length and (start < 0) == (step > 0) and window[-1] != ~edge:
-            return NeedsSize(range(length), f"clamping begin[{axis}] = {start} would move the offset window")
+            reason = f"clamping begin[{axis}] = {start} would move the offset window"
+            return NoIndex(f"needs a known size, because {reason}", shaped_like=range(length))
         return window
     start = entry.indices(size)[0]
     copied = len(range(size)[start : None if entry.stop is None else start + distance : step])
@@ -66,9 +79,33 @@ def _offset_window(axis: int, size: int | None, entry: slice, distance: int) -> 
     return range(start, start + distance, step)
 
 
+def _ellipsis_position(selection: Selection) -> int | None:
+    """Where `encode` puts an ellipsis, if anywhere."""
+    return next((i for i, part in enumerate(selection[:-1]) if part and part.size == ANY_AXES), None)
+
+
+def _in_masks(selection: Selection) -> Selection:
+    """LiteRT's ellipsis takes an axis even where it should cover none, so give it one of length 1."""
+    selection = list(within_entry_limit(selection))
+    if (position := _ellipsis_position(selection)) is not None:
+        selection.insert(position, AxisPart.sliced(position, 1))
+    return selection
+
+
+def _write(selection: Selection) -> StridedSlice:
+    selection = list(selection)
+    if position := _ellipsis_position(selection):
+        del selection[position - 1]  # the axis that was added for the ellipsis to cover
+    return StridedSlice(*encode(selection))
+
+
 TARGETS["tflite"] = Target(
-    write=lambda selection: StridedSlice(*encode(selection)),
-    fuse=within_entry_limit,
-    max_rank=MAX_ENTRIES,
+    write=_write,
+    in_masks=_in_masks,
+    max_rank=MAX_MASKED_ENTRIES,
     longest_axis=INT32_MAX,
+    needs_rank=False,
+    takes_values=True,
+    takes_value_as_index=True,
+    box=Slice,
 )

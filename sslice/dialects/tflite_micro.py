@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from ._masks import LiteMasks, encode
+from ._masks import FLOAT32_EXACT, LiteMasks, encode
 from ._merging import emptied
-from ._operator import INT32_MIN, require_one_per_axis
-from ._selection import Cut, Entry, Shape, cuts_of, result_shape
+from ._operator import require_one_per_axis
+from ._part import INT32_MIN
+from ._selection import Entry, Shape, parts_of, result_shape
 from ._target import TARGETS, Stage, Target
 from ._windows import Box
 
@@ -19,12 +20,14 @@ class Slice(Box):
     """TensorFlow's Slice, up to rank 5."""
 
     _ranks = range(6)
+    _run_time_lists = ()
 
 
 class StridedSlice(LiteMasks):
     """TFLite's StridedSlice up to rank 4. The ellipsis and new-axis masks are ignored."""
 
     _ranks = range(1, _MAX_RANK + 1)
+    _run_time_lists = ()
 
     def _check(self) -> None:
         super()._check()
@@ -37,17 +40,21 @@ class StridedSlice(LiteMasks):
         require_one_per_axis(self.begin, "begin", shape)
         return self._decoded()
 
+    def _stand_in(self) -> Shape:
+        return (None,) * len(self.begin)
 
-def _split(cuts: list[Cut]) -> list[Stage]:
+
+def _split(parts: Stage) -> list[Stage]:
     """The slice itself is kept flat: an empty output of rank 2 or more is refused as a dynamic tensor."""
-    shape = result_shape(cuts)
-    return [[emptied(cuts)] if 0 in shape and len(shape) > 1 else cuts]
+    shape = result_shape(parts)
+    return [[emptied(parts)] if 0 in shape and len(shape) > 1 else parts]
 
 
 TARGETS["tflite_micro"] = Target(
     write=lambda selection: StridedSlice(*encode(selection)),
     split=_split,
-    fuse=cuts_of,
+    in_masks=parts_of,
     max_rank=_MAX_RANK,
     longest_axis=_MAX_STRIDE,
+    longest_range=FLOAT32_EXACT,
 )

@@ -3,12 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._operator import INT32_MAX, UINT32_MAX, Operator
-from ._selection import Entry, Selection, Shape, cuts_of
-from ._target import TARGETS, Target
-from ._windows import as_windows, span, windows
+from ._layout import Reverse
+from ._operator import Operator
+from ._part import INT32_MAX, UINT32_MAX, AxisPart
+from ._selection import Entry, Selection, Shape, parts_of
+from ._target import TARGETS, Stage, Target
+from ._windows import checked_windows, span, windows
 
 __all__ = ["Slice"]
+
+_MAX_RANK = 5  # the most that the standard requires of an implementation
+_REVERSED = slice(None, None, -1)
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,11 +34,30 @@ class Slice(Operator):
         return [window[::step] for window, step in zip(found, self.strides or [1] * len(found), strict=True)]
 
 
-def _write(selection: Selection) -> Slice:
-    cuts = cuts_of(selection)
-    return Slice([cut.start for cut in cuts], [len(span(cut)) for cut in cuts], [cut.step for cut in cuts])
+def _split(parts: Stage) -> list[Stage]:
+    """Forward windows, with a reversal before or after them where it is needed."""
+    stages = []
+    if any(part.start < 0 for part in parts):
+        # The end of an unknown axis is the front of its reverse. Known axes share the same reversal.
+        turn = [part.start < 0 or (part.step < 0 and part.size is not None) for part in parts]
+        pairs = list(zip(parts, turn, strict=True))
+        stages.append([part.whole().rest(_REVERSED) if turned else part.whole() for part, turned in pairs])
+        parts = [part.mirrored() if turned else part for part, turned in pairs]
+        if all(part.is_whole for part in parts):
+            return stages
+    forward = [
+        AxisPart.exact(part.axis, part.size, part.elements[::-1]) if part.step < 0 else part
+        for part in checked_windows(parts)
+    ]
+    return [*stages, forward, [part.rest(_REVERSED) if part.step < 0 else part.rest() for part in parts]]
 
 
-TARGETS["webnn"] = Target(
-    write=_write, split=lambda cuts: as_windows(cuts, backwards=False, empty=False), longest_axis=INT32_MAX
-)
+def _write(selection: Selection) -> Slice | Reverse:
+    parts = parts_of(selection)
+    if backward := [axis for axis, part in enumerate(parts) if part.step < 0]:
+        return Reverse(backward)
+    spans = [span(part) for part in parts]
+    return Slice([window.start for window in spans], [*map(len, spans)], [part.step for part in parts])
+
+
+TARGETS["webnn"] = Target(write=_write, split=_split, max_rank=_MAX_RANK, longest_axis=INT32_MAX)

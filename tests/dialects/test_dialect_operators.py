@@ -60,9 +60,9 @@ LAST_TOKEN = tensorflow.StridedSlice([0, -1], [0, 0], begin_mask=1, end_mask=1, 
         (tflite_micro.StridedSlice([2], [3], begin_mask=1, shrink_axis_mask=1), (5,), 0),
         (nnapi.Slice([1, 2], [-1, 0]), (3, 4), s_[1:, :0]),
         (nnapi.StridedSlice([9, -9], [-9, 9], [-1, 2]), (3, 4), s_[::-1, ::2]),
-        (nnapi.StridedSlice([-1], [0], end_mask=1, shrink_axis_mask=1), (5,), -1),
-        (nnapi.StridedSlice([3, 1], [1, 4], [1, 3], begin_mask=1, shrink_axis_mask=3), (4, 5), s_[0, 1]),
-        (nnapi.StridedSlice([-9], [1], shrink_axis_mask=1), (5,), 0),
+        (nnapi.StridedSlice([-1], [0], end_mask=1, shrink_axis_mask=1), (5,), s_[-1:]),
+        (nnapi.StridedSlice([3, 1], [1, 4], [1, 3], begin_mask=1, shrink_axis_mask=3), (4, 5), s_[0, 1:2]),
+        (nnapi.StridedSlice([-9], [1], shrink_axis_mask=1), (5,), s_[:1]),
         (onnx.Slice([1], [3]), (4, 4), s_[1:3]),
         (onnx.Slice([1, 0], [INT64_MAX, -1], [-1, 0], [2, 1]), (3, 4), s_[:-1, 1::2]),
         (onnx.Slice([-9], [INT64_MIN], steps=[-1]), (4,), s_[:1]),
@@ -213,7 +213,7 @@ def test_errors_name_the_dialect_the_parameter_and_the_rule(kind, lists, others,
         (tensorflow.StridedSlice([0], [2]), (None,), (None,)),
         (tensorflow.Slice([1, 1], [2, -1]), (None, None), (2, None)),
         (tflite.StridedSlice([-4], [3], offset=True), (None,), (3,)),
-        (nnapi.StridedSlice([-3], [9], shrink_axis_mask=1), (None,), ()),
+        (nnapi.StridedSlice([-3], [9], shrink_axis_mask=1), (None,), (1,)),
         (onnx.Slice([-5], [INT64_MIN], steps=[-1]), (None, 3), (None, 3)),
         (webnn.Slice([1], [5], [2]), (None,), (3,)),
         (Squeeze([0]), (None, None), (None,)),
@@ -242,6 +242,41 @@ def test_results_are_fresh_tensors_or_out(operator):
     out = np.zeros(result.shape, x.dtype)
     assert operator(x, out=out) is out
     assert_same(out, result)
+
+
+@pytest.mark.frameworks
+@pytest.mark.parametrize("operator", [LAST_TOKEN, Reshape([-1])], ids=str)
+def test_a_torch_tensor_gives_a_torch_tensor(operator):
+    torch = pytest.importorskip("torch")
+    result = operator(torch.arange(12, dtype=torch.bfloat16).reshape(4, 3).T)
+    assert type(result) is torch.Tensor and result.dtype == torch.bfloat16
+    assert_same(result.float(), operator(arange(4, 3).T))
+
+
+def test_only_what_is_needed_is_read_from_an_array_on_disk():
+    class OnDisk:
+        shape, dtype, ndim, chunks, read = (100, 4), np.dtype(np.int32), 2, (10, 4), 0
+
+        def __getitem__(self, index):
+            part = arange(*self.shape)[index]
+            self.read += part.size
+            return part
+
+        def __array__(self, dtype=None, copy=None):
+            return self[...]
+
+    x = OnDisk()
+    result = onnx.Slice([5], [7])(x)
+    assert type(result) is Tensor and x.read == 8
+    assert_same(result, arange(100, 4)[5:7])
+
+
+def test_an_operator_keeps_a_bounded_number_of_plans_and_pickles_none():
+    operator = onnx.Slice([1], [3])
+    fresh = pickle.dumps(operator)
+    for size in range(300):
+        assert_same(operator(arange(size)), arange(size)[1:3])
+    assert len(operator._plans) == 256 and pickle.dumps(operator) == fresh
 
 
 def test_one_operator_takes_many_inputs():

@@ -2,54 +2,18 @@
 
 import contextlib
 import itertools
+import math
 import random
 
 import pytest
 from arrays import arange
-from dialect_cases import INT32_MAX, INT32_MIN, INT64_MAX, TARGETS, assert_same, random_cases
+from dialect_cases import MAX_RANK, TARGETS, assert_same, check_limits, random_cases, random_index
 
-from sslice import dialects
-from sslice.dialects import Reshape, Reverse, Squeeze, Unsqueeze, Untranslatable, translate
+from sslice import Plan, dialects
+from sslice.dialects import Reshape, Untranslatable, translate
+from sslice.dialects._selection import parts_of, result_shape, select
 
-MAX_RANK = {"tensorflow": 8, "tflite_micro": 4, "nnapi": 4, "directml": 8, "onednn": 12, "mps": 16}
 WINDOW_TARGETS = ["directml", "onednn", "webnn"]
-
-
-def check_limits(target, operator, shape):
-    """The forms that some implementation of the target gets wrong, stated apart from the package."""
-    if isinstance(operator, Reshape | Reverse | Squeeze | Unsqueeze):
-        assert not isinstance(operator, Reverse) or target in WINDOW_TARGETS
-        assert not (target == "onnx" and isinstance(operator, Reshape) and 0 in operator.shape)
-        return
-    assert type(operator).__module__ == f"sslice.dialects.{target}"
-    assert 1 <= len(shape) <= MAX_RANK.get(target, 32)
-    if target not in ("tensorflow", "onnx", "onednn", "mps"):
-        lists = [values for values in vars(operator).values() if isinstance(values, tuple)]
-        assert all(INT32_MIN <= value <= INT32_MAX for values in lists for value in values)
-    if target == "onnx":
-        for start, end, axis, step in zip(*vars(operator).values(), strict=True):
-            assert step > 0 or end not in (INT32_MAX, INT64_MAX)
-            assert step > 0 or start >= -shape[axis] or not shape[axis] or end >= -shape[axis]
-    if hasattr(operator, "shrink_axis_mask"):
-        check_masks(target, operator, shape)
-
-
-def check_masks(target, operator, shape):
-    shrunk = operator.shrink_axis_mask
-    assert not shrunk & operator.begin_mask
-    assert not getattr(operator, "ellipsis_mask", 0) and not getattr(operator, "offset", False)
-    assert INT32_MIN not in operator.strides or target == "tensorflow"
-    if target == "nnapi":
-        assert shrunk.bit_count() < len(shape)
-    if target == "tflite_micro":
-        assert not operator.new_axis_mask and max(operator.strides) <= 2**30
-    if target == "tfjs":
-        assert not shrunk or set(operator.strides) == {1}
-        entries = [entry for entry in operator.index(shape) if entry is not None]
-        for entry, size in zip(entries, shape, strict=True):
-            if isinstance(entry, slice):
-                start, stop, step = entry.indices(size)
-                assert step != 1 or start <= stop
 
 
 def check_translation(source, index, shape, sizes, target):
@@ -67,6 +31,8 @@ def check_translation(source, index, shape, sizes, target):
 
 def may_refuse(target, index, shape, error):
     """The reasons for which a target may refuse."""
+    if target == "nnapi" and "every axis is dropped" in str(error):
+        return sum(isinstance(entry, int) for entry in index) == len(shape) and None not in index
     if None in shape:
         return target in WINDOW_TARGETS or target == "tflite_micro" or len(shape) > MAX_RANK.get(target, 32)
     if target == "onednn":
@@ -87,7 +53,7 @@ def test_random_indices(target, unknown, count):
     assert translated > count // 4
 
 
-@pytest.mark.parametrize("target", ["tensorflow", "directml", "onednn", "mps"])
+@pytest.mark.parametrize("target", ["tensorflow", "directml", "onednn", "mps", "tfjs", "webnn"])
 def test_ranks_past_the_limit(target):
     translated = 0
     for index, shape, sizes in random_cases(target, 12, ranks=[MAX_RANK[target] + 1]):
@@ -143,9 +109,59 @@ def test_every_dialect_translates_to_every_other(source):
                     check_translation(operator, operator.index(shape), shape, [shape], target)
                     translated += 1
                 shape = operator.output_shape(shape)
-        except Untranslatable:
-            assert source in WINDOW_TARGETS or target in WINDOW_TARGETS
+        except Untranslatable as error:
+            assert (
+                source in WINDOW_TARGETS or target in WINDOW_TARGETS or "every axis is dropped" in str(error)
+            )
     assert translated > 50
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_only_untranslatable_escapes_at_high_ranks_and_with_unknown_sizes(target):
+    rng, translated = random.Random(target), 0
+    for _ in range(150):
+        sizes = rng.choice([[1, 2, 3], [1, 1, 1, 2], [0, 1, 2, 3, 3], [1, 2, 300, 2**24 + 1, 2**40]])
+        known = [rng.choice(sizes) for _ in range(rng.randint(5, 28))]
+        index, unknown = random_index(rng, known), rng.choice([0, 0.05, 0.1, 0.5])
+        if sum(entry is None for entry in index) > 32 - len(known):
+            continue
+        try:
+            operators = translate(
+                index, [None if n < 2**24 and rng.random() < unknown else n for n in known], target
+            )
+        except Untranslatable:
+            continue
+        if math.prod(known) >= 2**63:  # no such tensor exists to follow through the list
+            continue
+        shape, translated = tuple(known), translated + 1
+        for operator in operators:
+            if max(known) < 2**24:
+                check_limits(target, operator, shape)
+            shape = operator.output_shape(shape)
+        assert shape == result_shape(select(index, tuple(known), "index"))
+    assert translated
+
+
+def test_the_resolver_for_unknown_sizes_agrees_with_the_core_on_known_ones():
+    rng, refused = random.Random(0), 0
+    for index, shape, _ in random_cases("core", 2000):
+        if rng.random() < 0.4:  # an index that may not fit
+            shape = tuple(rng.randint(0, 4) for _ in range(len(shape) + rng.randint(-1, 1)))
+        index += (None,) * rng.choice([0, 0, 0, 28])
+        try:
+            plan = Plan(shape, index)
+        except (IndexError, ValueError) as error:
+            refused += 1
+            with pytest.raises((IndexError, ValueError) if len(index) > 28 else type(error)):
+                select(index, shape, "index")
+            continue
+        selection = select(index, shape, "index")
+        assert result_shape(selection) == plan.output_shape
+        ranges = zip(plan.starts, plan.counts, plan.steps, strict=True)
+        assert [part.elements for part in parts_of(selection)] == [
+            range(a, a + n * s, s) for a, n, s in ranges
+        ]
+    assert 200 < refused < 1000
 
 
 def small_operators():

@@ -1,45 +1,105 @@
 """Translations, and the dialects' own rules, against the real runtimes."""
 
+import itertools
 import random
+import runpy
+from pathlib import Path
 
+import numpy as np
 import pytest
 from arrays import arange
-from dialect_cases import assert_same, random_cases
-from dialect_runtimes import onnx_runners, run_litert, run_tensorflow
+from dialect_cases import assert_same, cases_with_values, random_cases, unknown_rank_cases
+from dialect_runtimes import RUNNERS, litert_runner, onnx_reference_runner, onnxruntime_runner
 
-from sslice.dialects import onnx, tensorflow, tflite, translate
+from sslice.dialects import Untranslatable, onnx, tensorflow, tflite, translate
 
 pytestmark = pytest.mark.frameworks
 
+PACKAGES = {"onnx": ["onnx", "onnxruntime"], "tensorflow": ["tensorflow"], "tflite": ["ai_edge_litert"]}
+DTYPES = [np.float32, np.int8, np.int32]
 
-@pytest.mark.parametrize("unknown", [0, 0.5])
-def test_translations_run_on_onnxruntime_and_the_reference_evaluator(unknown):
-    pytest.importorskip("onnx")
-    pytest.importorskip("onnxruntime")
-    for index, shape, sizes in random_cases("onnxruntime", 300, unknown):
-        operators = translate(index, shape, "onnx")
-        for run in onnx_runners(operators, shape):
-            for x in (arange(*size) for size in sizes):
-                assert_same(run(x), x[index], (index, x.shape, operators))
+
+def runner_for(target):
+    for package in PACKAGES[target]:
+        pytest.importorskip(package)
+    return RUNNERS[target]
 
 
 @pytest.mark.parametrize(
-    ("package", "run", "target", "unknown", "ranks"),
+    ("runtime", "target", "unknown", "ranks"),
     [
-        ("tensorflow", run_tensorflow, "tensorflow", 0, range(11)),
-        ("tensorflow", run_tensorflow, "tensorflow", 0.5, range(9)),
-        ("ai_edge_litert", run_litert, "tflite", 0, range(9)),
-        ("ai_edge_litert", run_litert, "tflite", 0.5, range(9)),
+        ("onnx", "onnx", 0, range(9)),
+        ("onnx", "onnx", 0.5, range(9)),
+        ("tensorflow", "tensorflow", 0, range(11)),
+        ("tensorflow", "tensorflow", 0.5, range(9)),
+        ("tflite", "tflite", 0, range(9)),
+        ("tflite", "tflite", 0.5, range(9)),
         # Micro's operators, as translated, mean the same in LiteRT.
-        ("ai_edge_litert", run_litert, "tflite_micro", 0, range(9)),
+        ("tflite", "tflite_micro", 0, range(9)),
     ],
 )
-def test_translations_run_on_tensorflow_and_litert(package, run, target, unknown, ranks):
-    pytest.importorskip(package)
-    for index, shape, sizes in random_cases(package, 300, unknown, ranks):
+def test_translations_run_on_the_real_runtimes(runtime, target, unknown, ranks):
+    runners = [runner_for(runtime), *[onnx_reference_runner] * (runtime == "onnx")]
+    cases = random_cases(target, 300, unknown, ranks)
+    for (index, shape, sizes), dtype in zip(cases, itertools.cycle(DTYPES)):
         operators = translate(index, shape, target)
-        for x in (arange(*size) for size in sizes):
-            assert_same(run(operators, x), x[index], (index, x.shape, operators))
+        for run in (runner(operators, shape, dtype) for runner in runners):
+            for x in (arange(*size).astype(dtype) for size in sizes):
+                assert_same(run(x, {}), x[index], (index, shape, x.shape, dtype, operators))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+@pytest.mark.parametrize("target", ["tflite", "tflite_micro"])
+def test_litert_s_delegate_gets_every_small_range_right_empty_ones_included(target, dtype):
+    runner, bounds = runner_for("tflite"), [None, -4, -1, 0, 1, 3]
+    for start, stop, size, known in itertools.product(bounds, bounds, [0, 1, 3], [True, False]):
+        x, index = arange(size, 2).astype(dtype), slice(start, stop)
+        shape = (size if known else None, 2)
+        operators = translate(index, shape, target)
+        assert_same(runner(operators, shape, dtype)(x, {}), x[index], (index, shape, operators))
+
+
+@pytest.mark.parametrize("target", RUNNERS)
+def test_values_as_inputs_of_the_graph(target):
+    runner, compared = runner_for(target), 0
+    for (source, shape, x, runs), dtype in zip(cases_with_values(target, 100), itertools.cycle(DTYPES)):
+        try:
+            operators = translate(source, shape, target)
+        except Untranslatable:
+            continue
+        if operators == [source] and target == "onnx" and min(source.steps) < 0:
+            continue  # passed through, with whatever onnxruntime makes of the source
+        run, compared = runner(operators, shape, dtype), compared + 1
+        for values, expected in runs:
+            assert_same(
+                run(x.astype(dtype), values), expected.astype(dtype), (source, shape, values, operators)
+            )
+    assert compared > 50
+
+
+@pytest.mark.parametrize("target", RUNNERS)
+def test_unknown_ranks(target):
+    runner = runner_for(target)
+    for chain, runs in unknown_rank_cases(target, 100):
+        operators = translate(chain, None, target)
+        run = runner(operators, None, np.float32)
+        for x, expected in runs:
+            assert_same(run(x.astype(np.float32), {}), expected, (chain, x.shape, operators))
+
+
+def test_the_example_writes_operators_that_leave_out_axes_or_steps():
+    runner_for("onnx")
+    import onnxruntime
+    from onnx import parser
+
+    as_nodes = runpy.run_path(str(Path(__file__).parents[2] / "examples/onnx_slices.py"))["as_nodes"]
+    for operator in (onnx.Slice([0], [2], [0]), onnx.Slice([0], [2]), onnx.Slice([0], [3], steps=[2])):
+        model = parser.parse_model(
+            '<ir_version: 8, opset_import: ["": 14]> g (int32[4] x) => (int32[2] y) {}'
+        )
+        model.graph.node.extend(as_nodes([operator], "x", "y"))
+        (result,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": arange(4)})
+        assert_same(result, operator(arange(4)))
 
 
 def random_lists(rng, length):
@@ -71,7 +131,7 @@ def test_onnxruntime_clamps_the_same_way():
     for _ in range(200):
         starts, ends, steps = random_lists(rng, 1)
         operator = onnx.Slice(starts, ends, [rng.randint(-2, 1)], steps)
-        assert_same(operator(x), onnx_runners([operator], x.shape)[0](x), operator)
+        assert_same(operator(x), onnxruntime_runner([operator], x.shape, x.dtype)(x, {}), operator)
 
 
 def test_litert_agrees_on_offsets_and_on_begin_bits_of_shrunk_axes():
@@ -87,6 +147,6 @@ def test_litert_agrees_on_offsets_and_on_begin_bits_of_shrunk_axes():
         except (IndexError, ValueError):
             continue
         if result.size:  # LiteRT may copy into an empty output, and past it
-            assert_same(result, run_litert([operator], x), operator)
+            assert_same(result, litert_runner([operator], x.shape, x.dtype)(x, {}), operator)
             compared += 1
     assert compared > 100

@@ -53,7 +53,15 @@ BACKWARDS = onnx.Slice([-1], [INT64_MIN], [0], [-1])
         (s_[1::3], (12,), "onednn", [Reshape([4, 3]), onednn.Submemory([4, 1], [0, 1]), Squeeze([1])]),
         (tensorflow.Slice([1], [2]), (None,), "onednn", [onednn.Submemory([2], [1])]),
         (s_[:, -1], (2, None), "nnapi", [nnapi.StridedSlice([0, -1], [2, 0], [1, 1], 1, 2, 2)]),
-        (s_[1], (3,), "nnapi", [nnapi.StridedSlice([1], [2], [1]), Squeeze([0])]),
+        (nnapi.StridedSlice([1], [2], shrink_axis_mask=1), (3,), "onnx", [onnx.Slice([1], [2], [0], [1])]),
+        (s_[3:1], (5,), "tflite", [tflite.StridedSlice([1], [1], [1])]),
+        (s_[5:9], (2**25,), "nnapi", [nnapi.StridedSlice([5], [9], [1])]),
+        (
+            s_[0],
+            (1,) * 9,
+            "tflite",
+            [tflite.StridedSlice([0] * 9, [1] * 9, [1] * 9, 510, shrink_axis_mask=1)],
+        ),
         (s_[1, ::2], (3, 4), "tfjs", [tfjs.StridedSlice([1, 0], [2, 3], [1, 2], 2), Squeeze([0])]),
         (onnx.Slice([1], [INT64_MAX]), (None,), "tflite", [tflite.StridedSlice([1], [0], [1], end_mask=1)]),
     ],
@@ -104,6 +112,11 @@ def test_a_crop_is_one_operator(target):
 )
 def test_translating_twice_changes_nothing(source, shape, values, target):
     result = arange(*shape)
+    is_backward = np.ndim(values) == 1 and values[0] > values[-1]
+    if (target == "nnapi" and np.ndim(values) == 0) or (target == "onednn" and is_backward):
+        with pytest.raises(Untranslatable):
+            translate(source, shape, target)
+        return
     for operator in translate(source, shape, target):
         again = [operator] if isinstance(operator, Reshape) else translate(operator, result.shape, target)
         result = apply(again, result)
@@ -143,6 +156,15 @@ def test_rank_32(target):
         (s_[:, 2**40], (3, None), "tflite", "axis 1 is longer than"),
         (s_[1:], (10**6,) * 8, "nnapi", "axis 0 must merge"),
         (s_[..., 1:], (2, 0, 3, 4, None), "nnapi", "axis 4 has an unknown size"),
+        (s_[1], (3,), "nnapi", "every axis is dropped"),
+        (Squeeze([0]), (1,), "nnapi", "every axis is dropped"),
+        (s_[1:], (2**24 + 2,), "nnapi", "axis 0 has a range of 16777217 elements"),
+        (s_[::2], (2**24 + 1,), "tflite_micro", "axis 0 has a range of 16777217 elements"),
+        (s_[:, :, :, 1::2], (2, None, 2, 7, 3), "nnapi", "axis 0 must merge"),
+        (s_[:, ::-1], (2, 3), "onednn", "axis 1 has a step of -1, and the target cannot reverse"),
+        (s_[-1], (None,), "onednn", "axis 0 has an unknown size"),
+        (s_[-1], (None,), "directml", "axis 0 has an unknown size"),
+        (s_[..., 1:], None, "nnapi", "the rank is unknown, and the target needs it to address axis -1"),
         (s_[1:], (2**40,), "tfjs", "axis 0 is longer than"),
         (onnx.Slice([-5], [INT64_MIN], [1], [-1]), (2, None), "tensorflow", "axis 1 needs a known size"),
     ],
@@ -175,19 +197,38 @@ def test_bad_arguments_are_not_mistaken_for_refusals(source, shape, target, erro
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_time_does_not_grow_with_the_sizes(target):
-    shape, began = (10**9, 10**9), time.process_time()
-    for operator in translate(s_[5:-5:2, ::-1], shape, target):
+    size = 2**24 if target in ("nnapi", "tflite_micro") else 10**9
+    shape, began = (size, size), time.process_time()
+    for operator in translate(s_[5:-5:2, :: 1 if target == "onednn" else -1], shape, target):
         shape = operator.output_shape(shape)
-    assert shape == (499_999_995, 10**9)
+    assert shape == (size // 2 - 5, size)
     assert time.process_time() - began < 1
+
+
+@pytest.mark.parametrize("target", ["nnapi", "tflite_micro"])
+@pytest.mark.parametrize("first", [6, None])
+def test_merging_makes_no_length_that_float32_cannot_hold(target, first):
+    shape = (6, 3, 15, 321, 321)
+    for operator in translate(s_[1:], (first, *shape[1:]), target):
+        assert max(shape) <= 2**24
+        shape = operator.output_shape(shape)
+    assert shape == (5, 3, 15, 321, 321)
+
+
+@pytest.mark.parametrize("target", ["directml", "webnn"])
+def test_an_unknown_size_that_is_picked_from_above_the_rank_limit(target):
+    index, known = s_[:, :, ::-1, :, ::2, 0, ::2, :, ::-1, :, 0], (3, 2, 2, 3, 3, 2, 3, 2, 3, 3)
+    operators = translate(index, (*known, None), target)
+    for x in (arange(*known, 1), arange(*known, 3)):
+        assert_same(apply(operators, x), x[index])
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.float16, bool, "U2"])
 def test_any_dtype_goes_through(dtype):
     x = arange(3, 4).astype(dtype)
-    result = apply(translate(s_[1, None, ::-2], x.shape, "onednn"), x)
+    result = apply(translate(s_[1, None, ::2], x.shape, "onednn"), x)
     assert result.dtype == x.dtype
-    assert_same(result, x[1, None, ::-2])
+    assert_same(result, x[1, None, ::2])
 
 
 @pytest.mark.process
