@@ -15,7 +15,8 @@ registers a `Target` that writes one back.
     _selection     an index and a shape -> one part per axis
     _unknown_rank  shapes that stand in for an unknown rank
     _parameters    checked parameters, and `bind`
-    _operator      shape inference and running
+    _operator      indices, shapes and plans
+    _calling       running an operator on an array
     _masks         operators with TensorFlow's bit masks
     _windows       operators with a start and a size, which never wrap or clamp
     _layout        Reshape, Squeeze, Unsqueeze, Reverse

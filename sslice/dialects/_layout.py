@@ -9,7 +9,8 @@ from sslice._functions import copy
 from sslice._indexing.index import MAX_RANK
 from sslice._interop.arrays import as_array
 
-from ._operator import Operator, distinct_axes, with_shape
+from ._calling import with_shape
+from ._operator import Operator, distinct_axes
 from ._parameters import Parameters, blaming
 from ._part import ANY_AXES, INT64_MAX
 from ._selection import Entry, NamedShape, Shape, ShapeLike, axis_numbers, read_shape, unnamed, whole_axes

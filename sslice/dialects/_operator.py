@@ -7,8 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from sslice._indexing.index import MAX_RANK
 from sslice._plan import Plan
-from sslice._tensor import Tensor
 
+from ._calling import PlanCaller
 from ._parameters import Parameters, blaming
 from ._part import ANY_AXES, LONGEST_AXIS, AxisPart
 from ._selection import (
@@ -28,8 +28,6 @@ from ._selection import (
 )
 from ._values import Value, listed
 
-_PLANS_KEPT = 256
-
 
 class NoIndex(NamedTuple):
     """An entry whose meaning no NumPy index has for every size of its axis, or for every value."""
@@ -38,14 +36,11 @@ class NoIndex(NamedTuple):
     shaped_like: Entry = slice(Value("any"))  # by default, of unknown length
 
 
-class Operator(Parameters, ABC):
+class Operator(Parameters, PlanCaller, ABC):
     """A slice in one framework's terms.
 
     In a shape, None is an unknown size and a string is one with a name. A shape of None is an unknown rank.
     """
-
-    __slots__ = ("_plans",)  # apart from the parameters, which are all that `vars` and pickles show
-    _plans: dict[tuple[int, ...], Plan]
 
     _ranks: ClassVar[range] = range(MAX_RANK + 1)
     _entries_name: ClassVar[str] = "begin"
@@ -96,27 +91,8 @@ class Operator(Parameters, ABC):
                     raise ValueError(f"a plan needs every size, but shape[{axis}] is {size!r}")
         return Plan(sizes, self.index(sizes))  # type: ignore[arg-type]  # it holds no Value
 
-    def __call__(self, x: Any, *, out: Any = None) -> Any:
-        """Copy the slice of `x` into a new array of its kind, or into `out`."""
-        try:
-            plan = self._plans[x.shape]
-        except (AttributeError, KeyError, TypeError):
-            plan = None
-        if plan is None:
-            x = with_shape(x)
-            plan = self._kept_plan(x.shape)
-        return plan(x, out=out)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self)
-
-    def _kept_plan(self, shape: tuple[int, ...]) -> Plan:
-        plans: dict[tuple[int, ...], Plan] = getattr(self, "_plans", {})
-        if shape not in plans:
-            # A new dict each time, so that threads which share the operator need no lock.
-            plans = dict([*plans.items(), (shape, self.plan(shape))][-_PLANS_KEPT:])
-            object.__setattr__(self, "_plans", plans)
-        return plans[shape]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(vars(self).values())
 
     def _resolve(self, shape: Shape, shape_only: bool = False) -> tuple[list[Entry], Selection]:
         if len(shape) not in self._ranks and least_rank(shape) not in self._ranks:
@@ -128,12 +104,6 @@ class Operator(Parameters, ABC):
                 raise Untranslatable(f"axis {axis_numbers(shape)[position]} {entry.reason}")
             entries.append(entry.shaped_like if isinstance(entry, NoIndex) else entry)
         return entries, select(entries, shape, self._entries_name)
-
-
-def with_shape(x: Any) -> Any:
-    """`x` itself if it tells its shape, so that the result is of its kind and only what is needed is read."""
-    shape = getattr(x, "shape", None)
-    return x if isinstance(shape, tuple) and all(isinstance(size, int) for size in shape) else Tensor(x)
 
 
 def _named_length(part: AxisPart, size: int | str | None) -> int | str | None:

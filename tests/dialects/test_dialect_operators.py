@@ -271,12 +271,18 @@ def test_only_what_is_needed_is_read_from_an_array_on_disk():
     assert_same(result, arange(100, 4)[5:7])
 
 
-def test_an_operator_keeps_a_bounded_number_of_plans_and_pickles_none():
-    operator = onnx.Slice([1], [3])
-    fresh = pickle.dumps(operator)
-    for size in range(300):
+def test_an_operator_keeps_the_plans_of_its_256_latest_shapes():
+    planned = []
+
+    class Counting(onnx.Slice):
+        def plan(self, shape):
+            planned.append(shape[0])
+            return super().plan(shape)
+
+    operator = Counting([1], [3])
+    for size in [*range(257), *range(1, 257), 0]:
         assert_same(operator(arange(size)), arange(size)[1:3])
-    assert len(operator._plans) == 256 and pickle.dumps(operator) == fresh
+    assert planned == [*range(257), 0]
 
 
 def test_one_operator_takes_many_inputs():
