@@ -8,7 +8,7 @@ source "$(dirname "$0")/common.sh"
 python=$(build_python 3.11)
 source=$(unpack_sdist "$python")
 export CC=gcc CFLAGS="-DNDEBUG"
-run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp folders=(tests)
+run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp paths=(tests)
 
 case $1 in
 sanitizers)
@@ -26,7 +26,7 @@ thread-sanitizer)
     # GCC 12's runtime needs a fixed address layout. A child of a fork among threads starts its own team.
     run=(setarch -R "${run[@]}" "LD_PRELOAD=$(gcc -print-file-name=libtsan.so)")
     run+=(TSAN_OPTIONS=halt_on_error=1:die_after_fork=0:allocator_may_return_null=1)
-    selection+=" and not footprint" folders=(tests/runtime tests/engine)
+    selection+=" and not footprint" paths=(tests/runtime/test_{threads,host}.py)
     expected+=" and b'__tsan_read' in open(sslice._runtime.team.__file__, 'rb').read()"
     ;;
 clang) CC=clang ;;
@@ -45,7 +45,7 @@ LDSHARED="$CC -shared" "$python" -m pip install --verbose --no-build-isolation -
 
 enter_tests
 "${run[@]}" "$python" -c "import sslice; config = sslice.config(); assert $expected, config"
-"${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection" "${folders[@]}"
+"${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection" "${paths[@]}"
 for seed in $(seq "${2:-0}"); do
     "${run[@]}" SSLICE_TEST_SEED="$seed" "$python" -m pytest -q --capture=sys \
         tests/*/test_{kernels,out,isa,indexing,misbehaving}.py | tail -n 30

@@ -13,6 +13,7 @@ PRELUDE = """
         from sslice._runtime.threads import force_threads
         x = np.arange(4_000_000, dtype=np.int32)
         works = lambda: np.array_equal(sslice.Tensor(x[None])[:, ::-1].numpy()[0], x[::-1])
+        run_in_thread(int)  # a sanitizer starts a thread of its own with the first
         at_first = thread_ids()
         workers = lambda: thread_ids() - at_first
         started = lambda: len(workers())

@@ -1,5 +1,7 @@
 """The workers do no harm to the process around them."""
 
+from functools import partial
+
 import pytest
 from scripts import PRELUDE, needs_two_threads
 from threadpoolctl import threadpool_info
@@ -8,6 +10,12 @@ pytestmark = needs_two_threads
 needs_libgomp = pytest.mark.skipif(
     any(pool["prefix"] == "libomp" for pool in threadpool_info()), reason="LLVM's runtime keeps its workers"
 )
+
+
+@pytest.fixture
+def python(python):
+    """One worker on any machine, unless more are forced."""
+    return partial(python, OMP_NUM_THREADS="2")
 
 
 @needs_libgomp

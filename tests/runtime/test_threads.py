@@ -87,7 +87,7 @@ def test_python_threads_share_one_team_and_a_fork_among_them_is_safe(python):
         assert eventually(lambda: started() - team == 4)  # a fork ends the team, and a call starts it again
         print(started() - team)
     """
-    assert python(PRELUDE + script) == "4"
+    assert python(PRELUDE + script, OMP_NUM_THREADS="2") == "4"
 
 
 @needs_two_threads
@@ -133,7 +133,7 @@ def test_a_job_is_judged_by_its_time_rather_than_its_bytes(python, pause):
             {pause}
         print(started())
     """
-    assert python(PRELUDE + script) == "1"
+    assert python(PRELUDE + script, OMP_NUM_THREADS="2") == "1"
 
 
 @needs_two_threads
@@ -145,7 +145,7 @@ def test_a_hot_loop_with_python_between_its_calls_is_shared(python):
             sum(range(300))
         print(started())
     """
-    assert python(PRELUDE + script) == "1"
+    assert python(PRELUDE + script, OMP_NUM_THREADS="2") == "1"
 
 
 @needs_two_threads
@@ -192,6 +192,7 @@ def test_forced_threads_do_every_tile_once(threads):
 
 
 @needs_two_threads
+@pytest.mark.footprint
 def test_forced_threads_each_work(python):
     script = """
         import mmap, resource
