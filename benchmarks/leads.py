@@ -22,7 +22,7 @@ from .cases import Case
 from .data import check
 from .libraries import LIBRARIES, PEERS
 from .report import Run, Times, print_run
-from .timing import SCENES, Call, alternate
+from .timing import SCENES, Call, alternate, settle
 from .worker import Worker, WorkerError
 from .workloads import CASES, GROUPS
 
@@ -71,6 +71,8 @@ class Column(NamedTuple):
                     raise AssertionError(f"{route.expression} is not a new contiguous result")
                 # Others are not charged for a reshape, and may round a conversion in their own way.
                 check(result if ours else result.reshape(expected.shape), expected, ours or not case.to)
+        for route in _routes:
+            settle(route)
         return [route.expression for route in _routes]
 
 

@@ -39,6 +39,13 @@ class Call:
         return self.names.pop("value")
 
 
+def settle(call: Call) -> None:
+    """glibc may give fresh pages to the first ten aligned blocks of a size, as torch and JAX ask for."""
+    for _ in range(12):
+        if call.seconds(1) > SLOW_SECONDS:
+            return
+
+
 def hot(call: Call, duration: float = 0.012) -> float:
     """The median seconds of calls back to back, after a warm-up."""
     estimate = _median(lambda: call.seconds(1), duration / 3, at_least=1)
