@@ -91,7 +91,7 @@ def _axes_lacking(have: Shape, wanted: Shape) -> tuple[int, int] | None:
 
 def fused(sources: list[Source], shape: Shape, longest_axis: int) -> list[Selection]:
     """Selections to apply in order. Each starts from the last one's result, or from a reshape of it."""
-    selections = [select((), shape, "")]
+    selections = [select((), shape, "source")]
     for source in sources:
         selection = simplified(_selection(source, result_shape(selections[-1])), longest_axis)
         while selections and (both := composed(selections[-1], selection)) is not None:
@@ -104,7 +104,7 @@ def fused(sources: list[Source], shape: Shape, longest_axis: int) -> list[Select
 def _selection(source: Source, shape: Shape) -> Selection:
     with blaming(source._name):
         if isinstance(source, Reshape):
-            return select((), unnamed(source._result(shape)), "")
+            return select((), unnamed(source._result(shape)), "source")
         return source._resolve(shape)[1]
 
 

@@ -94,6 +94,8 @@ class Reshape(Parameters):
         given = prod(size for size in self.shape if size != -1)
         if count is not None and (count % given if -1 in self.shape else count != given):
             raise ValueError(f"shape {self.shape} does not hold the input's {count} elements")
+        if count is not None and count > INT64_MAX:
+            raise ValueError(f"the size of shape {shape} overflows int64")
         unknown = [size for size in shape if not isinstance(size, int)]
         is_kept = len(unknown) == 1 and prod(size for size in shape if isinstance(size, int)) == given
         rest = unknown[0] if is_kept else count and count // given

@@ -186,6 +186,7 @@ def test_refusals_name_the_axis(source, shape, target, message):
         (s_[1:], (2.0,), "onnx", TypeError, r"shape\[0\]"),
         (s_[1:], 3, "onnx", TypeError, "shape must be a sequence"),
         (s_[1:], (1,) * 33, "onnx", ValueError, "more than 32 axes"),
+        (Reshape([-1]), (2**40, 2**40), "onnx", ValueError, "overflows int64"),
         ((None,) * 32, (3,), "onnx", ValueError, "rank 33"),
     ],
 )
