@@ -30,6 +30,8 @@ def main(arguments: list[str]) -> None:
     if not arguments or arguments[0] not in (*COMMANDS, "-h", "--help"):
         arguments = ["leads", *arguments]
     options = parser.parse_args(arguments)
+    if getattr(options, "rounds", 1) < 1:
+        parser.error("--rounds must be positive")
     options.machine = describe_machine()
     if options.command != "report":
         print(options.machine)
