@@ -59,6 +59,7 @@ typedef int cpu_set_t;
 #define sched_getparam(thread, parameters) -1
 #define sched_getaffinity(thread, size, set) -1
 #define sched_setaffinity(thread, size, set) -1
+#define pthread_setaffinity_np(thread, size, set) -1
 #define CPU_COUNT(set) 0
 #define CPU_ZERO(set) ((void)0)
 #define CPU_SET(cpu, set) ((void)0)

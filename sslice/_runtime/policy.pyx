@@ -46,31 +46,30 @@ cdef void book(long long gain_ns) noexcept nogil:
 
 cdef void note_pause(long long pause_ns) noexcept nogil:
     global streak_ns
+    cdef bint was_hot = streak_ns > previous.serial_ns
     if pause_ns > longest_pause_ns:
         streak_ns, pause_ns = 0, longest_pause_ns
     if not previous.shared:
         previous.pause_ns = pause_ns
-    elif pause_ns > previous.pause_ns:  # the caller had to fetch the result from other cores
+    elif was_hot and pause_ns > previous.pause_ns:  # the caller had to fetch the result from other cores
         book(previous.pause_ns - pause_ns)
 
 
-cdef int threads_worth_waking(long long work_ns) noexcept nogil:
+cdef int threads_worth_waking(long long work_ns, int most) noexcept nogil:
     """Threads start one after another, so the best number grows as the square root of the work."""
     cdef long long threads = 1
-    while threads < MAX_THREADS and threads * threads * WAKE_NS <= work_ns:
+    while threads < most and threads * threads * WAKE_NS <= work_ns:
         threads += 1
     return threads
 
 
 cdef int threads_earned(long long serial_ns, bint was_shared) noexcept nogil:
     if not streak_ns:
-        return threads_worth_waking(serial_ns)
+        return threads_worth_waking(serial_ns, MAX_THREADS)
     # A shared job looks shorter, since each share fits a cache better. It must not flip back for that.
-    cdef long long worth_a_handoff = max(serial_ns // HANDOFF_NS + was_shared, 1)
-    cdef int threads = threads_worth_waking(streak_ns + serial_ns)
-    if threads < worth_a_handoff:
-        threads = max(threads, awake_threads())
-    return min(threads, worth_a_handoff)
+    cdef int most = min(max(serial_ns // HANDOFF_NS + was_shared, 1), <long long>MAX_THREADS)
+    cdef int threads = threads_worth_waking(streak_ns + serial_ns, most)
+    return most if threads == most else min(max(threads, awake_threads()), most)
 
 
 cdef long long run_sample(Work* work) noexcept nogil:

@@ -19,6 +19,7 @@ cdef extern from "platform.h" nogil:
     int sched_getparam(int, sched_param*)
     int sched_getaffinity(int, size_t, cpu_set_t*)
     int sched_setaffinity(int, size_t, cpu_set_t*)
+    int pthread_setaffinity_np(pthread_t, size_t, cpu_set_t*)
     int CPU_COUNT(cpu_set_t*)
     void CPU_ZERO(cpu_set_t*)
     void CPU_SET(int, cpu_set_t*)
@@ -58,6 +59,16 @@ cdef size_t default_stack_bytes() noexcept nogil:
     return stack_bytes
 
 
+cdef cpu_set_t shared_cpus(int caller) noexcept nogil:
+    """Return the CPUs of the process and of a caller, which is this thread if 0."""
+    cdef cpu_set_t allowed = process_cpus, more
+    cdef int[2] threads = [getpid(), caller]
+    for thread in threads:
+        if sched_getaffinity(thread, sizeof(more), &more) == 0:
+            CPU_OR(&allowed, &allowed, &more)
+    return allowed
+
+
 cdef bint start_thread(pthread_t* thread, Routine routine, void* argument, size_t stack_bytes) noexcept nogil:
     """Start a thread that blocks every signal but its own faults, which a crash handler should see."""
     cdef sigset_t blocked, previous
@@ -72,6 +83,9 @@ cdef bint start_thread(pthread_t* thread, Routine routine, void* argument, size_
     cdef bint started = pthread_create(thread, &attributes, routine, argument) == 0
     pthread_sigmask(SIG_SETMASK, &previous, NULL)
     pthread_attr_destroy(&attributes)
+    cdef cpu_set_t allowed = shared_cpus(0)
+    if started:
+        pthread_setaffinity_np(thread[0], sizeof(allowed), &allowed)
     return started
 
 
@@ -124,12 +138,7 @@ cdef void add_process_cpu(int cpu) noexcept nogil:
 
 
 cdef void reset_affinity(int thread, int caller) noexcept nogil:
-    """Let a thread run wherever the process or the present caller may."""
-    cdef cpu_set_t allowed = process_cpus, more
-    cdef int[2] others = [getpid(), caller]
-    for other in others:
-        if sched_getaffinity(other, sizeof(more), &more) == 0:
-            CPU_OR(&allowed, &allowed, &more)
+    cdef cpu_set_t allowed = shared_cpus(caller)
     sched_setaffinity(thread, sizeof(allowed), &allowed)
 
 

@@ -315,9 +315,9 @@ cdef void finish(Worker* worker, long long patience_ns) noexcept nogil:
     if load(&worker.state) == OFFERED and replace(&worker.state, OFFERED, IDLE):
         return
     cdef long long deadline_ns = now_ns() + patience_ns
+    cdef int thread = load(&worker.id)  # now, since it may end as soon as it is done
     while stays(worker, WORKING):
         if now_ns() > deadline_ns:  # it seems to have lost its core, so it gets ours
-            thread = load(&worker.id)
             move_to_cpu(thread, sched_getcpu())
             while load(&worker.state) == WORKING:
                 sched_yield()
