@@ -1,0 +1,1 @@
+# Only Cython imports this module.
