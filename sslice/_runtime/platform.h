@@ -33,7 +33,7 @@ static inline void in_parallel(int threads, void (*run)(void)) { _Pragma("omp pa
 #define omp_get_num_procs() 1
 #define omp_get_num_places() 0
 #define omp_get_place_num_procs(place) 0
-#define omp_get_place_proc_ids(place, cpus) ((void)0)
+#define omp_get_place_proc_ids(place, cpus) ((void)(place))
 #endif
 
 #if defined(__x86_64__)

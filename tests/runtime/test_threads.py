@@ -79,12 +79,14 @@ def test_python_threads_share_one_team_and_a_fork_among_them_is_safe(python):
         def keep_busy():
             while not stop.is_set():
                 sslice.square(x)
+            time.sleep(300)
 
         for _ in range(4):
             threading.Thread(target=keep_busy, daemon=True).start()
         for _ in range(15):
             run_in_fork(lambda: works() and thread_count() > 1)
-        assert eventually(lambda: started() - team == 4)  # a fork ends the team, and a call starts it again
+        stop.set()
+        assert eventually(lambda: works() and started() - team == 4)  # each fork ended the team
         print(started() - team)
     """
     assert python(PRELUDE + script, OMP_NUM_THREADS="2") == "4"
