@@ -17,7 +17,7 @@ from setuptools.errors import CompileError, LinkError
 
 DEBUG = os.environ.get("SSLICE_DEBUG") == "1"
 
-# sslice/_runtime/platform.h checks the CPU for the same features.
+# sslice/_kernels/cpu.h checks the CPU for the same features.
 ISA_FLAGS = {"baseline": []}
 if sysconfig.get_platform().endswith("x86_64"):
     ISA_FLAGS["avx2"] = ["-mavx2", "-mf16c"]
@@ -58,6 +58,7 @@ def translate(name: str, source: str, flags: list[str]) -> list[Extension]:
         define_macros=[
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
+            ("X86_KERNELS", str(int("avx2" in ISA_FLAGS))),
         ],
         extra_compile_args=FLAGS + flags,
         depends=[str(header) for header in Path("sslice").rglob("*.h")],
@@ -98,7 +99,7 @@ extensions = []
 for isa, flags in ISA_FLAGS.items():
     extensions += translate(f"sslice._kernels._{isa}", "sslice/_kernels/entry.pyx", flags + KERNEL_FLAGS)
 for source in sorted(Path("sslice").rglob("*.pyx")):
-    if source.parent.name != "_kernels":
+    if source.name != "entry.pyx":
         extensions += translate(".".join(source.with_suffix("").parts), str(source), CALL_FLAGS)
 
 setup(ext_modules=extensions, cmdclass={"build_ext": BuildWithOpenMP})

@@ -23,8 +23,8 @@ __version__ = "0.1.0"
 if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")
 
-from sslice._engine import transfer as _transfer
-from sslice._functions import copy, slice, square, strided_slice
+from sslice._functions import concatenate, copy, crop, slice, square, stack, strided_slice
+from sslice._kernels import dispatch as _dispatch
 from sslice._plan import Plan
 from sslice._runtime import memory as _memory
 from sslice._runtime import reports as _reports
@@ -39,8 +39,10 @@ import_module("sslice._stored")  # teaches pickle about Tensor and Plan
 __all__ = [
     "Plan",
     "Tensor",
+    "concatenate",
     "config",
     "copy",
+    "crop",
     "empty_cache",
     "get_num_threads",
     "memory",
@@ -48,6 +50,7 @@ __all__ = [
     "set_num_threads",
     "slice",
     "square",
+    "stack",
     "strided_slice",
 ]
 
@@ -56,9 +59,9 @@ def config() -> _reports.Config:
     """Return what this build and this machine give: instruction sets, OpenMP, threads and caches."""
     return _reports.Config(
         version=__version__,
-        isa=_transfer.ISA,
-        available_isas=_transfer.AVAILABLE_ISAS,
-        vectors=_transfer.VECTORS,
+        isa=_dispatch.ISA,
+        available_isas=_dispatch.AVAILABLE_ISAS,
+        vectors=_dispatch.VECTORS,
         openmp=_team.OPENMP,
         num_threads=get_num_threads(),
         cache_limit=_memory.get_cache_limit(),

@@ -2,12 +2,13 @@
 
 cimport numpy as cnp
 
-from sslice._engine.dtypes cimport set_squaring
-from sslice._engine.loop cimport View
+from sslice._conversion cimport Recipe
+from sslice._engine.loop cimport View, list_strides
+from sslice._engine.overlap cimport refuse_self_overlap
 from sslice._engine.transfer cimport transfer
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range, same_shape, select, shape_tuple
-from sslice._kernels.job cimport COPY, Action
+from sslice._kernels.job cimport Finish
 from sslice._operand cimport (
     Located, array_of, as_input, as_target, check_target, locate, mark_written, read_box
 )
@@ -28,7 +29,7 @@ cdef object apply_index(x, const Index* index, out):
     target = None if out is None else as_target(out, operand)
     dtype = locate(&source, operand)
     select(&selection, index, source.view.ndim, source.view.lengths)
-    return write_result(operand, &source, dtype, &selection, False, target, out)
+    return write_result(operand, &source, dtype, &selection, None, target, out)
 
 
 cdef object apply_selection(x, const Shape* shape, const Selection* selection, out):
@@ -40,19 +41,23 @@ cdef object apply_selection(x, const Shape* shape, const Selection* selection, o
     if not same_shape(source.view.ndim, source.view.lengths, shape.ndim, shape.lengths):
         planned = shape_tuple(shape.ndim, shape.lengths)
         raise ValueError(f"this plan is for shape {planned}, but x has shape {operand.shape}")
-    return write_result(operand, &source, dtype, selection, False, target, out)
+    return write_result(operand, &source, dtype, selection, None, target, out)
 
 
-cdef object apply_to_all(x, bint squared, out):
-    """The same for all of `x`, copied or squared."""
-    cdef Located source
+cdef object apply_to_all(x, Arithmetic arithmetic, out):
+    """The same for all of `x`, with any arithmetic."""
     operand = as_input(x)
-    target = None if out is None else as_target(out, operand)
-    return write_result(operand, &source, locate(&source, operand), NULL, squared, target, out)
+    return write_all(operand, arithmetic, None if out is None else as_target(out, operand), out)
+
+
+cdef object write_all(operand, Arithmetic arithmetic, target, out):
+    cdef Located source
+    return write_result(operand, &source, locate(&source, operand), NULL, arithmetic, target, out)
 
 
 cdef object write_result(
-    operand, const Located* source, cnp.dtype dtype, const Selection* selection, bint squared, target, out
+    operand, const Located* source, cnp.dtype dtype, const Selection* selection, Arithmetic arithmetic,
+    target, out,
 ):
     """Fill and return `out`, whose operand is `target`, or else a new array. NULL selects everything."""
     cdef int ndim = source.view.ndim
@@ -63,25 +68,28 @@ cdef object write_result(
         lengths = &selection.shape.lengths[0]
         ranges = &selection.ranges[0]
     cdef Located filled
-    cdef Action action = Action(COPY, 0, 0)
-    if squared:
-        set_squaring(&action, dtype)
-    cdef cnp.dtype wanted = cnp.PyArray_DescrNewByteorder(dtype, b"=") if action.swap_in else dtype
+    cdef Recipe recipe
+    cdef const Finish* finish = NULL
+    cdef cnp.dtype wanted = dtype if arithmetic is None else arithmetic.result_dtype(dtype, source.kind)
     if target is not None:
         given = locate(&filled, target)
-        if action.swap_in and cnp.PyArray_EquivTypes(given, dtype):
-            wanted, action.swap_out = dtype, action.swap_in
+        if wanted is not dtype and arithmetic.dtype is None and cnp.PyArray_EquivTypes(given, dtype):
+            wanted = dtype  # a square may keep its input's byte order
         check_target(&filled, given, wanted, ndim, lengths)
+    if arithmetic is not None:
+        if target is None:
+            filled.view = View(NULL, ndim, lengths, NULL, wanted.itemsize)
+        finish = arithmetic.write_recipe(&recipe, dtype, wanted, &filled.view)
 
     if source.is_lazy:
-        return write_box(operand, ranges, ndim, lengths, squared, target, out)
+        return write_box(operand, ranges, ndim, lengths, arithmetic, target, out)
     if target is None:
         result = new_result(&filled.view, source.kind, wanted, ndim, lengths)
-        transfer(&source.view, ranges, &filled.view, action, True)
+        transfer(&source.view, ranges, &filled.view, finish, True)
         return result
-    runs = field_runs(given) if cnp.PyDataType_HASFIELDS(given) else None
+    runs = field_runs(given) if cnp.PyDataType_HASFIELDS(given) and not finish else None
     if runs is None:
-        transfer(&source.view, ranges, &filled.view, action, False)
+        transfer(&source.view, ranges, &filled.view, finish, False)
     else:
         overlap = np.may_share_memory(array_of(operand), array_of(target))
         copy_fields(&source.view, ranges, &filled.view, dtype, runs, overlap)
@@ -90,7 +98,7 @@ cdef object write_result(
 
 
 cdef object write_box(
-    lazy, const Range* ranges, int ndim, const Py_ssize_t* lengths, bint squared, target, out
+    lazy, const Range* ranges, int ndim, const Py_ssize_t* lengths, Arithmetic arithmetic, target, out
 ):
     """Read the box and start again with that, since reading may run code that changes `out`."""
     cdef Located source
@@ -99,34 +107,29 @@ cdef object write_box(
     for axis in range(ndim):
         selection.shape.lengths[axis] = lengths[axis]
     box = read_box(lazy, ranges, selection.ranges)
-    return write_result(box, &source, locate(&source, box), &selection, squared, target, out)
+    return write_result(box, &source, locate(&source, box), &selection, arithmetic, target, out)
 
 
 cdef int copy_fields(
     const View* source, const Range* ranges, const View* target, cnp.dtype dtype, tuple runs, bint overlap
 ) except -1:
     """Copy records one run of bytes at a time, to leave the holes between the runs as they are."""
-    cdef Action action = Action(COPY, 0, 0)
     cdef View records = source[0], source_run, target_run
     cdef Py_ssize_t source_strides[MAX_RANK]
     cdef Py_ssize_t target_strides[MAX_RANK]
-    if target.strides:  # changes nothing, but refuses records that overlap before any run is written
-        transfer(target, NULL, target, action, False)
+    refuse_self_overlap(target)
     if overlap:  # one run's write could reach another's input
         _temporary = new_result(&records, NDARRAY, dtype, target.ndim, target.lengths)
-        transfer(source, ranges, &records, action, True)
+        transfer(source, ranges, &records, NULL, True)
         ranges = NULL
     for offset, length in runs:
         source_run = narrow_items(&records, offset, length, source_strides)
         target_run = narrow_items(target, offset, length, target_strides)
-        transfer(&source_run, ranges, &target_run, action, False)
+        transfer(&source_run, ranges, &target_run, NULL, False)
     return 0
 
 
 cdef View narrow_items(const View* view, Py_ssize_t offset, Py_ssize_t length, Py_ssize_t* strides) noexcept:
     """A view of `length` bytes from `offset` in each item. `strides` is room for its strides."""
-    cdef Py_ssize_t dense = view.itemsize
-    for axis in range(view.ndim - 1, -1, -1):
-        strides[axis] = view.strides[axis] if view.strides else dense
-        dense *= view.lengths[axis]
+    list_strides(strides, view)
     return View(view.data + offset, view.ndim, view.lengths, strides, length)

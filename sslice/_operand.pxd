@@ -14,6 +14,8 @@ cdef struct Located:
     Py_ssize_t axes[2 * MAX_RANK]  # the lengths, then the strides
 
 cpdef object as_operand(x)
+cdef object as_tensor_input(cnp.ndarray array)
+cdef bint is_lazy(operand) noexcept
 cdef object as_target(out, source)
 cdef cnp.dtype locate(Located* located, operand)
 cdef object read_box(operand, const Range* ranges, Range* within_box)

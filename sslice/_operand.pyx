@@ -69,6 +69,15 @@ cpdef object as_operand(x):
     return foreign_array(TENSOR, arrays.as_array(x))
 
 
+cdef object as_tensor_input(cnp.ndarray array):
+    """An operand whose result is a Tensor."""
+    return foreign_array(TENSOR, array)
+
+
+cdef bint is_lazy(operand) noexcept:
+    return type(operand) is ForeignArray and (<ForeignArray>operand).is_lazy()
+
+
 cdef object as_target(out, source):
     """Take an `out` that a write would reach. `source` is the operand of the call's only input, or None."""
     if cnp.PyArray_CheckExact(out):
@@ -165,7 +174,10 @@ cdef int check_target(
         shape = shape_tuple(target.view.ndim, target.view.lengths)
         raise ValueError(f"out has shape {shape}, but the result has shape {shape_tuple(ndim, lengths)}")
     if given is not dtype and not cnp.PyArray_EquivTypes(given, dtype):
-        raise TypeError(f"out has dtype {given}, but the result has dtype {dtype}")
+        raise TypeError(
+            f"out has dtype {given}, but the result has dtype {dtype}. Nothing converts unasked: "
+            "pass dtype= to copy, square, crop, stack or concatenate"
+        )
     if not target.writable:
         raise ValueError("out is read-only")
     return 0

@@ -51,5 +51,4 @@ ctypedef TensorBase (*TensorFactory)()
 cdef void set_tensor_factory(TensorFactory factory) noexcept
 cdef object find_owner(array)
 cdef Buffer buffer_of(array, bint writable)
-cdef cnp.dtype result_dtype(ArrayKind kind, dtype)
 cdef object new_result(View* view, ArrayKind kind, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths)

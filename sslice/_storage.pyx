@@ -12,8 +12,6 @@ from sslice._runtime cimport memory
 
 import numpy as np
 
-from sslice._interop.dtypes import refuse_opaque
-
 cnp.import_array()
 
 cdef extern from *:
@@ -94,14 +92,6 @@ cdef Buffer buffer_of(array, bint writable):
     # Python frees tuples without recursing, so a chain that we cannot see through cannot overflow the stack.
     buffer.lender, buffer.writable = (owner,), writable
     return buffer
-
-
-cdef cnp.dtype result_dtype(ArrayKind kind, dtype):
-    """Read a `dtype` argument, which may be one of torch's."""
-    wanted = pytorch.read_dtype(dtype)
-    if kind != TORCH:
-        refuse_opaque(wanted)
-    return wanted
 
 
 cdef object new_result(View* view, ArrayKind kind, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths):

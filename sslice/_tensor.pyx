@@ -8,6 +8,9 @@ from cpython.ref cimport Py_DECREF
 from libc.stdint cimport int64_t
 
 from sslice._apply cimport apply_index, apply_to_all
+from sslice._batches cimport apply_crop
+from sslice._conversion cimport read_arithmetic
+from sslice._indexing.boxes cimport Boxes
 from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
 from sslice._indexing.select cimport Shape, checked_size, shape_tuple
 from sslice._interop.ndarray cimport ndarray_over
@@ -84,9 +87,20 @@ cdef class Tensor(TensorBase):
         )
         return apply_index(self, &index, out)
 
-    def square(self, *, out=None):
+    def square(self, dtype=None, *, out=None):
         """Square each element into a new Tensor, or into `out`. See `sslice.square`."""
-        return apply_to_all(self, True, out)
+        return apply_to_all(self, read_arithmetic(dtype, None, None, True), out)
+
+    def copy(self, dtype=None, *, scale=None, offset=None, out=None):
+        """Copy into a new Tensor or into `out`, and convert on the way. See `sslice.copy`."""
+        return apply_to_all(self, read_arithmetic(dtype, scale, offset, False), out)
+
+    def crop(
+        self, begin, size, axes=None, *, flip=None, pad=None, dtype=None, scale=None, offset=None, out=None
+    ):
+        """Copy boxes of one size from any number of places. See `sslice.crop`."""
+        boxes = Boxes.__new__(Boxes, begin, size, axes, flip, pad)
+        return apply_crop(self, boxes, pad, read_arithmetic(dtype, scale, offset, False), out)
 
     def __getitem__(self, key):
         cdef Index index
@@ -203,10 +217,10 @@ cdef class Tensor(TensorBase):
         return dlpack.CPU
 
     def __copy__(self):
-        return apply_to_all(self, False, None)
+        return apply_to_all(self, None, None)
 
     def __deepcopy__(self, memo):
-        return apply_to_all(self, False, None)
+        return apply_to_all(self, None, None)
 
     def __sizeof__(self):
         """Shared bytes count too: this Tensor keeps them alive, and Dask decides by it what to spill."""
@@ -218,7 +232,7 @@ cdef inline bint is_ndarray_or_tensor(data) noexcept:
 
 
 cdef object aligned_copy(array):
-    return apply_to_all(array, False, None)
+    return apply_to_all(array, None, None)
 
 
 cdef TensorBase blank_tensor():

@@ -7,18 +7,26 @@ from pathlib import Path
 import pytest
 
 import sslice
-from sslice._engine import transfer
+from sslice._engine import jobs
+from sslice._runtime import threads
 
 
-@pytest.fixture(params=["one thread", "threads", "streaming"])
+@pytest.fixture(params=["one thread", "threads", "streaming", "tiny tiles"])
 def mode(request):
-    """Each way that the driver runs a job. Streaming is forced, since the cache may be of any size."""
-    threads = sslice.get_num_threads()
+    """Each way that a job runs. Streaming is forced, since the cache may be of any size.
+
+    With tiny tiles on three threads, a small input crosses the borders that a large one does.
+    """
+    tiny = request.param == "tiny tiles"
+    count = sslice.get_num_threads()
     sslice.set_num_threads(1 if request.param == "one thread" else 4)
-    traffic = transfer.set_streaming_traffic(0 if request.param == "streaming" else sys.maxsize)
-    yield
-    transfer.set_streaming_traffic(traffic)
-    sslice.set_num_threads(threads)
+    traffic = jobs.set_streaming_traffic(0 if request.param == "streaming" else sys.maxsize)
+    tile, forced = jobs.force_tiles(200 if tiny else 0), threads.force_threads(3 if tiny else 0)
+    yield request.param
+    jobs.force_tiles(tile)
+    threads.force_threads(forced)
+    jobs.set_streaming_traffic(traffic)
+    sslice.set_num_threads(count)
 
 
 @pytest.fixture

@@ -43,15 +43,7 @@ def faults(text, parts):
     ]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(
-            name, marks=pytest.mark.xfail(name == "_kernels", reason="Loop is in _engine", strict=True)
-        )
-        for name in LAYERS
-    ],
-)
+@pytest.mark.parametrize("name", LAYERS)
 def test_imports_point_down_and_never_at_the_package_itself(name):
     files = {path.relative_to(PACKAGE.parent).parts: path.read_text() for path in SOURCES}
     found = {parts: faults(text, parts) for parts, text in files.items() if LAYERS[layer(parts)] == name}

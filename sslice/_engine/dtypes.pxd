@@ -1,8 +1,11 @@
 cimport numpy as cnp
 
-from sslice._kernels.job cimport Action
+from sslice._kernels.arithmetic cimport Conversion
+from sslice._kernels.job cimport Finish
 
-cdef int set_squaring(Action* action, cnp.dtype dtype) except -1
+cdef int plan_finish(
+    Finish* finish, Conversion* conversion, cnp.dtype source, cnp.dtype target, bint scaled, bint squared
+) except -1
 cdef int refuse_dtype(cnp.dtype dtype) except -1
 
 cdef extern from "numpy/ndarrayobject.h":

@@ -1,5 +1,5 @@
-from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range
+from sslice._kernels.loop cimport Cycle, Loop
 
 # An array's elements in memory.
 cdef struct View:
@@ -9,26 +9,22 @@ cdef struct View:
     const Py_ssize_t* strides  # in bytes; NULL for C order
     Py_ssize_t itemsize
 
-cdef struct Axis:
-    Py_ssize_t count
-    Py_ssize_t source  # strides in bytes
-    Py_ssize_t target
-
-cdef enum:
-    MAX_AXES = MAX_RANK + 1  # the kernels may cut a long item into one more
-
-# The fewest nested loops that move a selection, innermost first, in the order of the target's memory.
-# Every count is 2 or more and no target stride is negative.
-cdef struct Loop:
-    const char* source
-    char* target
-    Py_ssize_t item  # the bytes that are contiguous on both sides
-    int ndim
-    Axis axes[MAX_AXES]
-
-cdef void build_loop(Loop* loop, const View* source, const Range* ranges, const View* target) noexcept
-cdef void merge_axes(Loop* loop) noexcept
+cdef void build_loop(Loop* loop, const View* source, const Range* ranges, const View* target) noexcept nogil
+cdef void merge_axes(Loop* loop) noexcept nogil
+cdef Cycle find_cycle(const View* target, int axis) noexcept nogil
 
 
-cdef inline Py_ssize_t magnitude(Py_ssize_t stride) noexcept nogil:
-    return -stride if stride < 0 else stride
+cdef inline void list_strides(Py_ssize_t* strides, const View* view) noexcept nogil:
+    cdef Py_ssize_t dense = view.itemsize
+    cdef int axis
+    for axis in range(view.ndim - 1, -1, -1):
+        strides[axis] = view.strides[axis] if view.strides else dense
+        dense *= view.lengths[axis]
+
+
+cdef inline Py_ssize_t count_elements(const View* view) noexcept nogil:
+    cdef Py_ssize_t size = 1
+    cdef int axis
+    for axis in range(view.ndim):
+        size *= view.lengths[axis]
+    return size

@@ -34,5 +34,7 @@ cdef int read_box(Index* index, begin, size) except -1
 cdef int read_masked(
     Index* index, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
 ) except -1
+cdef int64_t read_one_integer(value, const char* operation, const char* name) except? -1
+cdef int read_integer_list(int64_t* numbers, values, const char* operation, const char* name) except -1
 cdef int read_lengths(int64_t* lengths, shape, const char* operation) except -1
 cdef tuple as_tuple(const Index* index)

@@ -124,9 +124,18 @@ cdef inline int read_integers(
     return count if count >= 0 else read_any_integers(numbers, values, operation, name, or_number)
 
 
+cdef int64_t read_one_integer(value, const char* operation, const char* name) except? -1:
+    return read_integer(value, operation, name)
+
+
+cdef int read_integer_list(int64_t* numbers, values, const char* operation, const char* name) except -1:
+    """Fill up to MAX_ENTRIES numbers from a list or a single number, and return how many there are."""
+    return read_integers(numbers, values, operation, name, True)
+
+
 cdef int read_lengths(int64_t* lengths, shape, const char* operation) except -1:
     """Fill up to MAX_ENTRIES lengths, and return the rank."""
-    cdef int rank = read_integers(lengths, shape, operation, "shape", True)
+    cdef int rank = read_integer_list(lengths, shape, operation, "shape")
     if rank > MAX_RANK:
         raise ValueError(f"{operation.decode()}shape has rank {rank}, past the limit of {MAX_RANK}")
     return rank

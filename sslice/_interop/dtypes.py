@@ -68,3 +68,46 @@ def field_runs(dtype: np.dtype[Any]) -> tuple[tuple[int, int], ...] | None:
         return None
     edges = np.flatnonzero(np.diff(used, prepend=False, append=False)).reshape(-1, 2)
     return tuple((start, stop - start) for start, stop in edges.tolist())
+
+
+def hold_exactly(pad: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """A constant in another dtype, which must hold it: a float may round it, but not to infinity."""
+    if pad.nbytes <= 256 and not pad.dtype.hasobject:  # the checks take longer than a small crop
+        return _remembered(pad.tobytes(), pad.dtype, pad.shape, dtype)
+    return _checked_cast(pad, dtype)
+
+
+@functools.lru_cache(64)
+def _remembered(
+    data: bytes, given: np.dtype[Any], shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> NDArray[Any]:
+    return _checked_cast(np.ndarray(shape, given, data), dtype)
+
+
+def _checked_cast(pad: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    if pad.dtype.kind in "biuf" and dtype.kind in "VSU" and not pad.any() and not _is_float(dtype):
+        return np.zeros(pad.shape, dtype)
+    if issubclass(dtype.type, Opaque):
+        refuse_opaque(dtype)
+    if pad.dtype.kind == "c" and dtype.kind != "c" and not pad.imag.any():
+        pad = pad.real
+    try:
+        held = pad.dtype.kind != "c" or dtype.kind == "c"
+        with np.errstate(all="ignore"):
+            if held and _is_float(dtype):
+                wide = pad.astype(np.result_type(float, pad.dtype) if pad.dtype.kind in "fc" else float)
+                cast = wide.astype(dtype, order="C")
+                held = all((test(cast) == test(wide)).all() for test in (np.isfinite, np.isnan))
+            elif held:
+                cast = pad.astype(dtype, order="C")
+                held = ((cast.astype(pad.dtype) == pad) | (pad != pad)).all()
+                held &= dtype.kind not in "biu" or (cast == pad).all()
+    except (TypeError, ValueError, OverflowError):
+        held = False
+    if not held:
+        raise ValueError(f"crop: the result's dtype {dtype} cannot hold pad = {pad.tolist()!r:.80}")
+    return cast
+
+
+def _is_float(dtype: np.dtype[Any]) -> bool:
+    return dtype.kind in "fc" or (dtype.name in ML_CODES and not issubclass(dtype.type, Opaque))

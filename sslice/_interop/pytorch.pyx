@@ -23,6 +23,10 @@ cnp.import_array()
 cdef extern from "Python.h":
     bint Py_IsInitialized() nogil
 
+cdef extern from "numpy/arrayobject.h":
+    ctypedef void* DescrPointer "PyArray_Descr*"
+    int PyArray_DescrConverter(object, DescrPointer* new_reference) except 0
+
 cdef enum:
     NUMPY_MAX_RANK = 64
 
@@ -116,9 +120,15 @@ cdef Element element_of_numpy(cnp.dtype dtype):
 
 cdef cnp.dtype read_dtype(dtype):
     """A torch dtype, or anything that `numpy.dtype` takes."""
-    if (TorchTensor is not None or find_torch()) and isinstance(dtype, torch.dtype):
+    cdef DescrPointer read
+    if cnp.PyArray_DescrCheck(dtype):
+        return <cnp.dtype>dtype
+    if type(dtype) is not type and (TorchTensor is not None or find_torch()) and isinstance(dtype, torch.dtype):
         return element_of_torch(dtype).dtype
-    return np.dtype(dtype)
+    PyArray_DescrConverter(dtype, &read)
+    result = <cnp.dtype>read
+    Py_DECREF(result)
+    return result
 
 
 cdef int refuse_gradients(tensor) except -1:

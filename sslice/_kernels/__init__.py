@@ -1,15 +1,20 @@
 """The nogil loops. `entry.pyx` includes them all, and is compiled once for each instruction set.
 
-job.pxd        what a kernel receives, and the job that the driver runs
-vector.pxd     the one-line primitives of vector.h
+dispatch.pyx      loads the build that suits the CPU
+*.pxd             the structs, and the one-line primitives of vector.h
 
-square.pxi     one vector's square, for each dtype
-runs.pxi       items of a vector or more, copied or squared
-items.pxi      smaller items, one at a time
-shuffle.pxi    smaller items that lie close together, a vector at a time, by a table from pattern.pxi
-transpose.pxi  items that are contiguous along different axes on the two sides
+runs.pxi          moves items of a vector or more
+items.pxi         moves smaller items, one at a time
+groups.pxi        moves items made of pieces, or from listed places
+shuffle.pxi       moves small items that lie close together, a vector at a time, by a table from pattern.pxi
+transpose.pxi     moves items that are contiguous along different axes on the two sides
 
-choose.pxi     which kernel suits a loop, and along which two axes
-prepare.pxi    the rest of the job: prefetching, streaming, staging and tiles
-walk.pxi       runs a range of the tiles
+elementwise.pxi   one vector's square or byte swap, which runs.pxi applies
+convert.pxi       converts and scales, with numbers.pxi and coefficients.pxi
+floats.pxi        float16 and bfloat16
+
+choose.pxi        which kernel suits a loop, and its traits
+tiles.pxi         cuts a loop into tiles
+prepare.pxi       the rest of the job: its steps, prefetching and streaming
+walk.pxi          runs a range of the tiles
 """

@@ -1,13 +1,37 @@
-# Pick the kernel that moves a loop's items, and the two axes that it runs along.
+# Pick the kernel that moves a loop's items, and say what the rest of the planner must know about it.
 
-from sslice._engine.loop cimport Axis, Loop, magnitude
-from sslice._kernels.job cimport COPY, MAX_GROUP, MAX_TAPS, Job
+from sslice._kernels.job cimport STAGE_BYTES, Job, Kernel, Step, Usage
+from sslice._kernels.loop cimport Axis, Loop, count_items, magnitude
+from sslice._kernels.tables cimport MAX_GROUP, MAX_GROUP_BYTES, MAX_TAPS, Layout
 from sslice._kernels.vector cimport BASIC, LANE, LINE, VECTOR, WINDOW
 
 cdef enum:
     SHUFFLED_MOVES = 600  # building a pattern takes about as long as this many moves
     TILE_MOVES = 64  # and starting a tile as this many
-    MAX_GROUP_BYTES = 4 << 10  # an item of pieces cannot be cut, so it must fit any tile
+    PLAIN_TILE = 16 << 10  # bytes of output: small enough to share out evenly, large enough to hide a call
+    REUSED_BYTES = 16 << 10  # of source that a tile reads more than once, and so must stay in the L1 cache
+    STREAMED_TILE = 2 << 10  # reads and streaming stores overlap when they alternate this often
+
+# A kernel, and its traits.
+cdef struct Choice:
+    Step gather
+    Step scatter  # writes the target from a stage, where no finishing step can
+    int row_axis
+    bint shares_lines  # a tile's rows read the same cache lines
+    bint whole_items  # an item is contiguous in the source, so a finishing step can read it there
+    bint spread_target  # an item is not contiguous in the target
+    bint needs_stage  # its own stores would evict each other
+    bint holds_lines  # it copes with source lines that would evict each other
+    Py_ssize_t least_columns  # in a tile
+    Py_ssize_t least_rows
+    Py_ssize_t most_items  # in a tile; 0 for any number
+    Py_ssize_t grain  # columns that it moves at once; 0 for whole cache lines
+    Py_ssize_t budget  # bytes of output in a tile
+    Py_ssize_t moves  # of small pieces, for each item
+
+
+cdef inline Step mover(Kernel kernel, const char* name, const void* parameters) noexcept nogil:
+    return Step(kernel, name, parameters, 1, 1, 1, False)
 
 
 cdef inline int nearest_in_source(const Loop* loop) noexcept nogil:
@@ -25,61 +49,66 @@ cdef inline void fold(Loop* loop, int folded) noexcept nogil:
     """Make the innermost axes part of the item, which is then no longer contiguous."""
     for i in range(folded):
         loop.item *= loop.axes[i].count
+        loop.target_item *= loop.axes[i].count
     loop.ndim -= folded
     for i in range(loop.ndim):
         loop.axes[i] = loop.axes[i + folded]
 
 
-cdef inline bint try_transpose(Job* job) noexcept nogil:
-    cdef Py_ssize_t item = job.loop.item
-    cdef Axis columns = job.loop.axes[0], rows = job.loop.axes[nearest_in_source(&job.loop)]
-    if item > 8 or item & (item - 1) or columns.target != item:
+cdef inline bint try_transpose(Choice* choice, const Loop* loop) noexcept nogil:
+    cdef Py_ssize_t item = loop.item
+    cdef int nearest = nearest_in_source(loop)
+    cdef Axis columns = loop.axes[0], rows = loop.axes[nearest]
+    if not nearest or not slot_of(item) or columns.target != loop.target_item:
         return False
-    if magnitude(rows.source) != item or rows.target == item or min(columns.count, rows.count) * item < LANE:
+    if magnitude(rows.source) != item or min(columns.count, rows.count) * item < LANE:
         return False
-    if job.loop.ndim > 2 and columns.count * rows.count < TILE_MOVES:
+    if loop.ndim > 2 and columns.count * rows.count < TILE_MOVES:
         return False
     if not BASIC and columns.count * item == LANE and item > 2:  # few enough taps, and whole vectors
         return False
-    job.kernel = transpose
-    job.columns.least = job.rows.least = LANE // item
+    choice.gather = mover(transpose, "transpose", NULL)
+    choice.least_columns = choice.least_rows = (LANE - 1) // <unsigned int>item + 1
+    choice.budget, choice.holds_lines = STAGE_BYTES, True
+    choice.needs_stage = rows.target % CROWDED_STRIDE == 0
     return True
 
 
-cdef inline bint try_shuffle(Job* job, Py_ssize_t written) noexcept nogil:
+cdef inline bint try_shuffle(Choice* choice, Job* job, Py_ssize_t items) noexcept nogil:
     cdef Loop* loop = &job.loop
     cdef const Axis* axes = &loop.axes[0]
     cdef int moves_per_item = 2 if loop.item & (loop.item - 1) else 1
-    if BASIC or loop.item >= VECTOR // 2 or written * moves_per_item < SHUFFLED_MOVES * loop.item:
+    if BASIC or loop.item >= VECTOR // 2 or items * moves_per_item < SHUFFLED_MOVES:
         return False
 
-    cdef Py_ssize_t item = loop.item, all_strides = loop.item
+    cdef Py_ssize_t count = 1, all_strides = loop.item
     cdef int folded = 0
     while True:  # until an axis is long enough to fill a vector
-        if folded == loop.ndim or axes[folded].target != item:
+        if folded == loop.ndim or axes[folded].target != count * loop.target_item:
             return False
         all_strides |= axes[folded].source
-        if item * axes[folded].count >= VECTOR:
+        if count * loop.item * axes[folded].count >= VECTOR:
             break
-        item *= axes[folded].count
+        count *= axes[folded].count
         folded += 1
-    if folded + 2 < loop.ndim and item * axes[folded].count * axes[folded + 1].count < TILE_MOVES * loop.item:
+    if folded + 2 < loop.ndim and count * axes[folded].count * axes[folded + 1].count < TILE_MOVES:
         return False
 
-    job.pattern.by_words = WINDOW < VECTOR and all_strides % 4 == 0
-    cdef int window = VECTOR if job.pattern.by_words else WINDOW
+    job.table.pattern.by_words = WINDOW < VECTOR and all_strides % 4 == 0
+    cdef int window = VECTOR if job.table.pattern.by_words else WINDOW
     # A tap costs about as much as a move and a half for each of its windows.
     cdef int most_taps = min(2 * window * moves_per_item // (3 * <int>loop.item), MAX_TAPS)
-    if most_taps == 0 or min(magnitude(axes[folded].source), window) > most_taps * item:
+    if most_taps == 0 or min(magnitude(axes[folded].source), window) > most_taps * count * loop.item:
         return False
-    if not build_pattern(&job.pattern, loop, folded, most_taps, job.ahead):
+    if not build_pattern(&job.table.pattern, loop, folded, count * loop.item, most_taps, job.ahead != 0):
         return False
     fold(loop, folded)
-    job.kernel, job.columns.least = shuffle, job.pattern.items
+    choice.gather = mover(shuffle, "shuffle", NULL)
+    choice.least_columns = choice.grain = job.table.pattern.items
     return True
 
 
-cdef inline void try_groups(Job* job) noexcept nogil:
+cdef inline bint try_groups(Choice* choice, Job* job, bint finishes) noexcept nogil:
     """Fold inner axes that are too short to make a tile worth its call."""
     cdef Loop* loop = &job.loop
     cdef Py_ssize_t size = 1, count, rows
@@ -88,30 +117,86 @@ cdef inline void try_groups(Job* job) noexcept nogil:
         count, rows = loop.axes[folded].count, loop.axes[max(folded + 1, nearest)].count
         if size * count * (1 if count < SHORT_ROW else rows) > MAX_GROUP:
             break
-        if size * count * loop.item > MAX_GROUP_BYTES:
+        if size * count * max(loop.item, loop.target_item) > MAX_GROUP_BYTES:
             break
-        if job.action.operation != COPY and loop.axes[folded].target != size * loop.item:
-            break  # the staging buffer is emptied in contiguous items
+        choice.spread_target |= loop.axes[folded].target != size * loop.target_item
         size *= count
         folded += 1
-    if folded:
-        list_group(&job.group, loop, folded)
-        fold(loop, folded)
-        job.kernel, job.streaming = move_groups, False
+    if not folded:
+        return False
+    list_group(&job.table.group, loop, folded, choice.spread_target)
+    fold(loop, folded)
+    choice.gather, choice.moves = mover(gather_groups, "groups", NULL), size
+    if choice.spread_target:
+        choice.scatter = mover(scatter_groups, "groups", NULL)
+        if not finishes:
+            choice.gather.kernel = move_spread_groups
+    if takes_passes(size, loop.axes[0]):
+        choice.most_items = REUSED_BYTES // LINE
+    return True
 
 
-cdef inline bint choose_kernel(Job* job, Py_ssize_t written) noexcept nogil:
-    """Leaves the loop with two axes or more. Returns whether a tile's rows share the source's cache lines."""
+cdef inline void choose_items(Choice* choice, const Loop* loop) noexcept nogil:
+    choice.whole_items = True
+    if loop.item >= VECTOR:
+        choice.gather = mover(move_runs, "runs", NULL)
+        choice.gather.streams = loop.item >= STREAMED_TILE
+        return
+    choice.gather, choice.moves = mover(move_items, "items", NULL), 1
+    if loop.ndim > 1 and takes_passes(loop.axes[0].count, loop.axes[1]):
+        choice.most_items = REUSED_BYTES // LINE * loop.axes[0].count
+
+
+cdef inline void choose_listed(Choice* choice, Job* job, const Py_ssize_t* starts) noexcept nogil:
+    """Every axis but the listed one is folded. The engine has checked that they fit a group."""
+    list_group(&job.table.group, &job.loop, job.loop.ndim - 1, False)
+    fold(&job.loop, job.loop.ndim - 1)
+    choice.gather, choice.moves = mover(gather_listed, "listed", starts), job.table.group.count
+
+
+cdef inline bint try_joined(Choice* choice, Job* job, const Layout* layout) noexcept nogil:
+    cdef Py_ssize_t misfits = job.loop.item
+    for i in range(layout.count):
+        misfits |= layout.sources[i].strides[0]
+    for i in range(job.loop.item):
+        misfits |= layout.offset_of[i] - i
+        if i % 4 and (layout.source_of[i] != layout.source_of[i - 1] or layout.offset_of[i] != layout.offset_of[i - 1] + 1):
+            misfits |= 1
+    job.table.pattern.by_words = WINDOW < VECTOR and misfits % 4 == 0
+    if BASIC or not build_joined_pattern(&job.table.pattern, &job.loop, layout):
+        return False
+    choice.gather = mover(shuffle_joined, "joined", layout)
+    choice.least_columns = choice.grain = job.table.pattern.items
+    return True
+
+
+cdef inline bint choose_kernel(Choice* choice, Job* job, bint finishes, const Usage* usage) noexcept nogil:
+    """Leaves the loop with two axes or more."""
     cdef Loop* loop = &job.loop
+    cdef Py_ssize_t items = count_items(loop)
     cdef int nearest = 0
-    job.kernel = move_runs if loop.item >= VECTOR else move_items
-    job.columns.least = job.rows.least = 1
-    if loop.item < LINE and (loop.ndim > 2 or written >= TILE_MOVES * loop.item):
-        if not try_transpose(job) and not try_shuffle(job, written):
-            try_groups(job)
+    choice.scatter = mover(move_items, "items", NULL)
+    choice.whole_items = choice.spread_target = choice.needs_stage = choice.holds_lines = False
+    choice.least_columns = choice.least_rows = 1
+    choice.most_items = choice.grain = choice.moves = 0
+    choice.budget = PLAIN_TILE
+    if usage.starts:
+        choose_listed(choice, job, usage.starts)
+    elif usage.layout:
+        if not try_joined(choice, job, usage.layout):
+            return False
+    elif loop.item < LINE and loop.ndim and (loop.ndim > 2 or items * usage.runs >= TILE_MOVES):
+        if not (
+            try_transpose(choice, loop)
+            or try_shuffle(choice, job, items * usage.runs)
+            or try_groups(choice, job, finishes or usage.overlaps)
+        ):
+            choose_items(choice, loop)
         nearest = nearest_in_source(loop)
+    else:
+        choose_items(choice, loop)
     while loop.ndim < 2:
         loop.axes[loop.ndim] = Axis(1, 0, 0)
         loop.ndim += 1
-    job.row_axis = nearest or 1
-    return nearest != 0
+    choice.row_axis, choice.shares_lines = nearest or 1, nearest != 0
+    return True

@@ -1,98 +1,118 @@
-from sslice._engine.loop cimport Axis, Loop
-from sslice._runtime.team cimport Task
+# A Job, the tiles that it is cut into, and what each instruction set's module exports.
 
-cdef enum Operation:
-    COPY
-    SQUARE_INT8  # signed or not, the bits are the same
-    SQUARE_INT16
-    SQUARE_INT32
-    SQUARE_INT64
-    SQUARE_FLOAT16
-    SQUARE_BFLOAT16
-    SQUARE_FLOAT32
-    SQUARE_FLOAT64
-    SQUARE_COMPLEX64
-    SQUARE_COMPLEX128
-
-cdef struct Action:
-    Operation operation
-    short swap_in  # the size of the words whose bytes to reverse before the operation, or 0
-    short swap_out  # and after it
+from sslice._kernels.loop cimport Axis, Cycle, Loop
+from sslice._kernels.tables cimport Group, Layout, Pattern
 
 cdef enum:
-    MAX_VECTORS = 4
-    MAX_TAPS = 8
-    MAX_GROUP = 256
+    MAX_FINISHING_STEPS = 4
+    STAGE_BYTES = 32 << 10  # between the steps of a tile, in the L1 cache
+    WINDOW_BYTES = 2 << 10
 
-# One load and permute that supplies some of an output vector's bytes.
-cdef struct Tap:
-    unsigned char table[64]
-    Py_ssize_t offsets[2]  # of each window in the source
+# Coefficients written out with one for each element, which a thread keeps from tile to tile.
+cdef struct Window:
+    char scales[WINDOW_BYTES]
+    char offsets[WINDOW_BYTES]
+    const void* conversion  # with the next two, what the window was filled for; NULL if not to be reused
+    Py_ssize_t first
+    Cycle cycle
+    Py_ssize_t span  # whole turns of the cycle
 
-# How the shuffle builds a block of consecutive items from a few vectors.
-cdef struct Pattern:
-    Py_ssize_t items
-    int vectors
-    int taps_per_vector
-    bint by_words  # every tap moves whole 4-byte words, and so has one window as wide as the vector
-    int line_count
-    Py_ssize_t lines[MAX_VECTORS * MAX_TAPS]  # the offset of each cache line to prefetch
-    Tap taps[MAX_VECTORS][MAX_TAPS]
+# One thread's working memory, on its stack.
+cdef struct Scratch:
+    char stage[STAGE_BYTES]
+    Window window
+    unsigned int callers_mode  # of floating point
 
-# Where move_groups finds the pieces of an item that is not contiguous.
-cdef struct Group:
-    Py_ssize_t piece  # bytes
-    Py_ssize_t count
-    Py_ssize_t sources[MAX_GROUP]  # offsets
-    Py_ssize_t targets[MAX_GROUP]
+# One run of a job.
+cdef struct Pair:
+    const char* source
+    char* target
+    Py_ssize_t first_coefficient
 
 # What a kernel moves in one call: rows of columns of items.
 cdef struct Tile:
     const char* source
     char* target
-    Py_ssize_t item
+    Py_ssize_t item  # in bytes of the source
     Axis columns
     Axis rows
-    const Group* group
-    const Pattern* pattern
-    Operation operation
     Py_ssize_t ahead  # where to prefetch, from the source being read; 0 for nowhere
     bint streaming
+    const Step* step
+    const Job* job
+    Py_ssize_t position  # of the first item, in items
+    Py_ssize_t row_positions  # from one row to the next
+    Py_ssize_t first_coefficient
+    Window* window
 
 ctypedef void (*Kernel)(const Tile* tile) noexcept nogil
 
+# A kernel with its parameters and its traits.
+cdef struct Step:
+    Kernel kernel
+    const char* name
+    const void* parameters
+    int source_size  # bytes in an element
+    int target_size
+    int shortest_run  # it is slow on fewer contiguous elements than this
+    bint streams  # it can write past the cache
+
+# What happens to the elements once they are gathered.
+cdef struct Finish:
+    int count
+    int axis  # of the result, along which coefficients vary; -1 for none
+    Step steps[MAX_FINISHING_STEPS]
+
 # How one axis of the loop is divided among tiles.
-cdef struct Cut:
+cdef struct Tiling:
     Py_ssize_t size
     Py_ssize_t least  # no tile may be shorter
 
-cdef struct Job:
-    Py_ssize_t tiles
-    Py_ssize_t cost  # in bytes of traffic: those written, plus those of the cache lines read
-    Cut columns  # always along the loop's innermost axis
-    Cut rows
-    int row_axis
-    Kernel kernel
-    Kernel finish  # if set, `kernel` fills a staging buffer and this one empties it
-    Action action
-    Py_ssize_t ahead
-    bint streaming
-    Loop loop
+cdef union Table:
     Group group
     Pattern pattern
 
-# What each instruction set's module exports.
+# Holds no address of data, so it is prepared once and run on any number of pairs.
+cdef struct Job:
+    Py_ssize_t tiles
+    Py_ssize_t cost  # in bytes of traffic: those written, plus those of the cache lines read
+    Tiling columns  # always along the loop's innermost axis
+    Tiling rows
+    int row_axis
+    bint finishes
+    bint streaming
+    Py_ssize_t ahead
+    Py_ssize_t elements  # in an item; without finishing steps, an element is a byte
+    int step_count
+    Step steps[MAX_FINISHING_STEPS + 2]  # gather, finish, scatter: each writes what the next one reads
+    Loop loop
+    Table table
+
+# How a job is going to be used.
+cdef struct Usage:
+    Py_ssize_t runs  # this many jobs like it make up the call
+    Py_ssize_t largest_tile  # in bytes of output
+    Py_ssize_t divided_cost  # from which a job is run in parts, and so needs tiles even if its kernel does not
+    Py_ssize_t streaming_traffic  # from which the call's result bypasses the cache
+    bint cold  # the source is unlikely to be in the cache
+    bint overlaps  # a tile must be read whole before it is written
+    const Py_ssize_t* starts  # if set, the offset in the source of each index of the outermost axis
+    const Layout* layout  # if set, each item is joined from several sources
+
 cdef struct Kernels:
     const char* vectors
-    # Given job.loop and job.action, fills in the rest.
-    void (*prepare)(Job* job, Py_ssize_t written, Py_ssize_t streaming_traffic) noexcept nogil
-    Task walk
+    Step elementwise  # takes an Operation
+    Step convert  # takes a Conversion
+    # Given job.loop, fills in the rest. Only a layout can make it fail, by not suiting the shuffle.
+    bint (*prepare)(Job* job, const Finish* finish, const Usage* usage) noexcept nogil
+    void (*walk)(
+        const Job* job, const Pair* pair, Py_ssize_t first, Py_ssize_t last, Scratch* scratch
+    ) noexcept nogil
+    # A plain copy with no job, for what is too small to plan.
+    void (*move)(const Loop* loop, const char* source, char* target) noexcept nogil
 
-cdef enum:
-    STAGE_BYTES = 32 << 10  # on the stack; only transposes use all of it
 
-
-cdef inline void fuse(Tile* tile) noexcept nogil:
+cdef inline void lengthen_item(Tile* tile) noexcept nogil:
     """Make the item as long as it can be, where the tile's columns and then its rows are contiguous."""
     cdef int _
     for _ in range(2):

@@ -3,21 +3,25 @@
 # Short inner axes are folded into the item. For uint8 [n, 3] under `[:, ::-1]` an item is a pixel whose bytes
 # come from offsets 0, -1, -2, and 64 pixels make a block of 3 whole vectors. Every load stays between the
 # block's own lowest and highest source bytes, and every store inside the block: no bounds test is needed.
+# An item that is joined from several sources gets the taps of each in turn.
 
 from libc.limits cimport INT_MAX
 from libc.string cimport memcpy, memset
 
-from sslice._engine.loop cimport Loop
-from sslice._kernels.job cimport MAX_TAPS, MAX_VECTORS, Pattern, Tap
+from sslice._kernels.loop cimport Loop, magnitude
+from sslice._kernels.tables cimport MAX_TAPS, MAX_VECTORS, Layout, Pattern, Tap
 from sslice._kernels.vector cimport LINE, VECTOR, WINDOW
 
 cdef enum:
     NOT_HERE = 128  # in a table: this byte comes from another tap
+    LONGEST_REACH = 1 << 28  # of a block, so that its offsets fit an int, which is quick to search
+    ELSEWHERE = -(1 << 30)  # the offset of a byte that comes from another source: below every real one
+    USUAL_VECTORS = 4  # in a block, unless a source needs more items to fill a vector
 
-# The source offset of each byte of a block, in the target's order.
+# The offset in one source of each byte of a block, in the target's order.
 cdef struct Origins:
-    int first  # the lowest
-    int end  # one past the highest
+    Py_ssize_t first  # the lowest
+    Py_ssize_t end  # one past the highest
     Py_ssize_t length
     int offsets[MAX_VECTORS * 64]
 
@@ -27,29 +31,27 @@ cdef inline Py_ssize_t vector_start(int vector, int vectors, Py_ssize_t block_by
     return block_bytes - VECTOR if vector == vectors - 1 else vector * VECTOR
 
 
-cdef inline void size_block(Pattern* pattern, Py_ssize_t item, Py_ssize_t columns) noexcept nogil:
-    """Choose the block that wastes the least of its vectors. It needs `item * columns >= VECTOR`."""
+cdef inline bint size_block(
+    Pattern* pattern, Py_ssize_t item, Py_ssize_t least, Py_ssize_t most
+) noexcept nogil:
+    """Choose the block of `least` to `most` items that wastes the least of its vectors, if there is one."""
     cdef Py_ssize_t items
-    pattern.items, pattern.vectors = 0, 1
+    pattern.items, pattern.vectors, pattern.taps_per_vector, pattern.line_count = 0, 1, 0, 0
     for vectors in range(1, MAX_VECTORS + 1):
-        items = min(<unsigned int>(vectors * VECTOR) // <unsigned int>item, columns)
-        if items * item >= VECTOR and items * pattern.vectors > pattern.items * vectors:
+        if vectors > USUAL_VECTORS and pattern.items:
+            break
+        items = min(<unsigned int>(vectors * VECTOR) // <unsigned int>item, most)
+        if items >= least and items * item >= VECTOR and items * pattern.vectors > pattern.items * vectors:
             pattern.items, pattern.vectors = items, vectors
+    return pattern.items != 0
 
 
-cdef inline bint trace_block(Origins* origins, const Loop* loop, int folded, Py_ssize_t items) noexcept nogil:
-    """False if the offsets do not fit an int, which is four times quicker to search than a Py_ssize_t."""
-    cdef Py_ssize_t count, stride, first = 0, end = loop.item, length = loop.item
-    for i in range(length):
-        origins.offsets[i] = i
-    for axis in range(folded + 1):
-        count, stride = loop.axes[axis].count if axis < folded else items, loop.axes[axis].source
-        first += min((count - 1) * stride, 0)
-        end += max((count - 1) * stride, 0)
-        if end - first >= INT_MAX - 2 * LINE:
-            return False
-        length = repeat(&origins.offsets[0], length, count, stride)
-    origins.first, origins.end, origins.length = first, end, length
+cdef inline bint extend(Origins* origins, Py_ssize_t count, Py_ssize_t stride) noexcept nogil:
+    origins.first += min((count - 1) * stride, 0)
+    origins.end += max((count - 1) * stride, 0)
+    if origins.end - origins.first >= LONGEST_REACH:
+        return False
+    origins.length = repeat(&origins.offsets[0], origins.length, count, stride)
     return True
 
 
@@ -86,51 +88,91 @@ cdef inline int cover_window(
     return most + 1
 
 
-cdef inline bint cover_block(int width, Pattern* pattern, const Origins* origins, int most) noexcept nogil:
+cdef inline bint cover_block(
+    int width, Pattern* pattern, const Origins* origins, int source, int most
+) noexcept nogil:
+    """Add the taps of one source. False if that makes more than `most`."""
     cdef int used[MAX_VECTORS][2]
+    cdef int earlier = pattern.taps_per_vector, added = 0
     cdef const int* wanted
     cdef Tap* taps
-    pattern.taps_per_vector = 0
+    if origins.end - origins.first < width:
+        return False
     for vector in range(pattern.vectors):
+        taps = pattern.taps[vector] + earlier
         for window in range(VECTOR // width):
             wanted = &origins.offsets[vector_start(vector, pattern.vectors, origins.length) + window * width]
-            used[vector][window] = cover_window(width, pattern.taps[vector], window, wanted, origins, most)
-            pattern.taps_per_vector = max(pattern.taps_per_vector, used[vector][window])
-            if pattern.taps_per_vector > most:
+            used[vector][window] = cover_window(width, taps, window, wanted, origins, most - earlier)
+            added = max(added, used[vector][window])
+            if earlier + added > most:
                 return False
 
     for vector in range(pattern.vectors):  # every window gets as many taps, the spare ones taking nothing
-        taps = pattern.taps[vector]
+        taps = pattern.taps[vector] + earlier
         for window in range(VECTOR // width):
-            for tap in range(used[vector][window], pattern.taps_per_vector):
-                taps[tap].offsets[window] = taps[0].offsets[window]
+            for tap in range(used[vector][window], added):
+                taps[tap].offsets[window] = taps[0].offsets[window] if tap else origins.first
                 memset(taps[tap].table + window * width, NOT_HERE, width)
+    for tap in range(added):
+        pattern.sources[earlier + tap] = source
+    pattern.taps_per_vector += added
     return True
 
 
-cdef inline void list_lines(Pattern* pattern, const Origins* origins, Py_ssize_t ahead) noexcept nogil:
+cdef bint add_taps(Pattern* pattern, const Origins* origins, int source, int most) noexcept nogil:
+    if pattern.by_words:
+        return cover_block(VECTOR, pattern, origins, source, most)
+    return cover_block(WINDOW, pattern, origins, source, most)
+
+
+cdef inline void list_lines(Pattern* pattern, const Origins* origins) noexcept nogil:
     cdef int start = origins.first
     cdef unsigned int gap
-    pattern.line_count = 0
-    while start < origins.end and pattern.line_count < MAX_VECTORS * MAX_TAPS:
+    while start < origins.end and pattern.line_count < <int>(sizeof(pattern.lines) // sizeof(Py_ssize_t)):
         gap = gap_to_next(&origins.offsets[0], origins.length, start)
         if gap >= LINE:
             start += gap
-        pattern.lines[pattern.line_count] = ahead + start
+        pattern.lines[pattern.line_count] = start
         pattern.line_count += 1
         start += LINE
 
 
 cdef bint build_pattern(
-    Pattern* pattern, const Loop* loop, int folded, int most_taps, Py_ssize_t ahead
+    Pattern* pattern, const Loop* loop, int folded, Py_ssize_t item, int most_taps, bint prefetching
 ) noexcept nogil:
     """The block runs along `loop.axes[folded]`. False if a vector would need more than `most_taps` loads."""
     cdef Origins origins
-    size_block(pattern, loop.axes[folded].target, loop.axes[folded].count)
-    if not trace_block(&origins, loop, folded, pattern.items) or origins.end - origins.first < VECTOR:
+    origins.first, origins.end, origins.length = 0, loop.item, loop.item
+    for i in range(loop.item):
+        origins.offsets[i] = i
+    size_block(pattern, item, 1, loop.axes[folded].count)
+    for axis in range(folded + 1):
+        if not extend(&origins, loop.axes[axis].count if axis < folded else pattern.items, loop.axes[axis].source):
+            return False
+    if prefetching:
+        list_lines(pattern, &origins)
+    return add_taps(pattern, &origins, 0, most_taps)
+
+
+cdef bint build_joined_pattern(Pattern* pattern, const Loop* loop, const Layout* layout) noexcept nogil:
+    cdef Origins origins
+    cdef Py_ssize_t offset, least = 1, item = loop.item
+    cdef int width = VECTOR if pattern.by_words else WINDOW
+    for source in range(layout.count):
+        least = max(least, (width - 1) // max(magnitude(layout.sources[source].strides[0]), 1) + 1)
+    if not size_block(pattern, item, least, loop.axes[0].count):
         return False
-    if ahead:
-        list_lines(pattern, &origins, ahead)
-    if pattern.by_words:
-        return cover_block(VECTOR, pattern, &origins, most_taps)
-    return cover_block(WINDOW, pattern, &origins, most_taps)
+    for source in range(layout.count):
+        origins.first, origins.end, origins.length = LONGEST_REACH, -LONGEST_REACH, item
+        for i in range(item):
+            origins.offsets[i], offset = ELSEWHERE, layout.offset_of[i]
+            if layout.source_of[i] == source:
+                if magnitude(offset) >= LONGEST_REACH:
+                    return False
+                origins.offsets[i] = offset
+                origins.first, origins.end = min(origins.first, offset), max(origins.end, offset + 1)
+        if not extend(&origins, pattern.items, layout.sources[source].strides[0]):
+            return False
+        if not add_taps(pattern, &origins, source, MAX_TAPS):
+            return False
+    return True

@@ -2,9 +2,10 @@
 
 from libc.string cimport memcpy
 
-from sslice._engine.loop cimport Axis
-from sslice._kernels.job cimport COPY, Operation, Tile, fuse
-from sslice._kernels.vector cimport LINE, VECTOR, Vector, load, prefetch, store, stream
+from sslice._kernels.arithmetic cimport COPY, Operation
+from sslice._kernels.job cimport Tile, lengthen_item
+from sslice._kernels.loop cimport Axis
+from sslice._kernels.vector cimport LINE, VECTOR, Vector, load, prefetch, store, stream, zeros
 
 cdef enum:
     ALIGNED_RUN = 4 * VECTOR  # from here up, aligned stores pay for one more store at the start
@@ -12,20 +13,11 @@ cdef enum:
     LIBRARY_RUN = 4 << 10  # within the L2 cache, memcpy's string instruction wins by up to a third from here
 
 cdef enum Style:
-    PAIR  # no more than the first and the last vector
+    SHORT  # less than a vector
+    ENDS  # no more than the first and the last vector
     PLAIN
     STREAMED
     LIBRARY
-
-
-cdef inline Py_ssize_t element_bytes(Operation operation) noexcept nogil:
-    if operation == COPY or operation == SQUARE_INT8:
-        return 1
-    if operation in (SQUARE_INT16, SQUARE_FLOAT16, SQUARE_BFLOAT16):
-        return 2
-    if operation in (SQUARE_INT32, SQUARE_FLOAT32):
-        return 4
-    return 16 if operation == SQUARE_COMPLEX128 else 8
 
 
 cdef inline void put(Operation operation, bint streaming, char* target, Vector value) noexcept nogil:
@@ -76,6 +68,13 @@ cdef inline void run(
     put(operation, False, target + last, tail)
 
 
+cdef inline void short_run(Operation operation, const char* source, char* target, size_t length) noexcept nogil:
+    cdef Vector value = zeros()
+    memcpy(&value, source, length)
+    value = apply(operation, value)
+    memcpy(target, &value, length)
+
+
 cdef inline void part_of_line(
     Operation operation, const char* source, char* target, Py_ssize_t start, Py_ssize_t end
 ) noexcept nogil:
@@ -105,21 +104,25 @@ cdef inline void each_run(Operation operation, Style style, const Tile* tile) no
     for row in range(rows.count):
         source, target = tile.source + row * rows.source, tile.target + row * rows.target
         for _ in range(columns.count):
-            if style == LIBRARY:
+            if style == SHORT:
+                short_run(operation, source, target, length)
+            elif style == LIBRARY:
                 memcpy(target, source, length)
             elif style == STREAMED and <size_t>target % element_bytes(operation) == 0:
                 streamed_run(operation, source, target, length, ahead)
             else:
-                run(operation, source, target, min(length, 2 * VECTOR) if style == PAIR else length, ahead)
+                run(operation, source, target, min(length, 2 * VECTOR) if style == ENDS else length, ahead)
             source += columns.source
             target += columns.target
 
 
 cdef inline void runs(Operation operation, const Tile* given) noexcept nogil:
     cdef Tile tile = given[0]
-    fuse(&tile)
-    if tile.item <= 2 * VECTOR:
-        each_run(operation, PAIR, &tile)
+    lengthen_item(&tile)
+    if tile.item < VECTOR:
+        each_run(operation, SHORT, &tile)
+    elif tile.item <= 2 * VECTOR:
+        each_run(operation, ENDS, &tile)
     elif tile.streaming and tile.item >= STREAMED_RUN:
         each_run(operation, STREAMED, &tile)
     elif operation == COPY and tile.item >= LIBRARY_RUN and not tile.ahead:
@@ -132,25 +135,32 @@ cdef void move_runs(const Tile* tile) noexcept nogil:
     runs(COPY, tile)
 
 
-cdef void square_runs(const Tile* tile) noexcept nogil:
+cdef void map_runs(const Tile* tile) noexcept nogil:
     """Each branch is its own copy of the loop, with the operation a constant."""
-    if tile.operation == SQUARE_INT8:
+    cdef Operation operation = <Operation><size_t>tile.step.parameters
+    if operation == SWAP_2:
+        runs(SWAP_2, tile)
+    elif operation == SWAP_4:
+        runs(SWAP_4, tile)
+    elif operation == SWAP_8:
+        runs(SWAP_8, tile)
+    elif operation == SQUARE_INT8:
         runs(SQUARE_INT8, tile)
-    elif tile.operation == SQUARE_INT16:
+    elif operation == SQUARE_INT16:
         runs(SQUARE_INT16, tile)
-    elif tile.operation == SQUARE_INT32:
+    elif operation == SQUARE_INT32:
         runs(SQUARE_INT32, tile)
-    elif tile.operation == SQUARE_INT64:
+    elif operation == SQUARE_INT64:
         runs(SQUARE_INT64, tile)
-    elif tile.operation == SQUARE_FLOAT16:
+    elif operation == SQUARE_FLOAT16:
         runs(SQUARE_FLOAT16, tile)
-    elif tile.operation == SQUARE_BFLOAT16:
+    elif operation == SQUARE_BFLOAT16:
         runs(SQUARE_BFLOAT16, tile)
-    elif tile.operation == SQUARE_FLOAT32:
+    elif operation == SQUARE_FLOAT32:
         runs(SQUARE_FLOAT32, tile)
-    elif tile.operation == SQUARE_FLOAT64:
+    elif operation == SQUARE_FLOAT64:
         runs(SQUARE_FLOAT64, tile)
-    elif tile.operation == SQUARE_COMPLEX64:
+    elif operation == SQUARE_COMPLEX64:
         runs(SQUARE_COMPLEX64, tile)
-    elif tile.operation == SQUARE_COMPLEX128:
+    elif operation == SQUARE_COMPLEX128:
         runs(SQUARE_COMPLEX128, tile)

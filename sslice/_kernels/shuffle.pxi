@@ -1,7 +1,8 @@
-# Small items that lie close together: channel swaps, flips, short steps and interleaving, for any item size.
+# Small items that lie close together: channel swaps, flips, short steps, interleaving and joins.
 
-from sslice._engine.loop cimport Axis, magnitude
-from sslice._kernels.job cimport MAX_TAPS, MAX_VECTORS, Pattern, Tile
+from sslice._kernels.job cimport Tile
+from sslice._kernels.loop cimport Axis, Loop, magnitude
+from sslice._kernels.tables cimport MAX_TAPS, MAX_VECTORS, Layout, Pattern, Source
 from sslice._kernels.vector cimport (
     LINE,
     VECTOR,
@@ -16,11 +17,25 @@ from sslice._kernels.vector cimport (
     zeros,
 )
 
+# Where one tap reads a tile.
+cdef struct Feed:
+    const char* source
+    Py_ssize_t column_stride
+    Py_ssize_t row_stride
+
 # The pattern as local variables, which the compiler keeps in registers when their number is a constant.
 cdef struct Registers:
     Vector tables[MAX_VECTORS][MAX_TAPS]
     Py_ssize_t offsets[MAX_VECTORS][MAX_TAPS][2]
+    const char* sources[MAX_TAPS]  # of the block; only the first is used unless the item is joined
     Py_ssize_t block_bytes
+
+# The constants that each copy of the loop is compiled for.
+cdef struct Variant:
+    bint joined
+    bint by_words
+    int vectors
+    int taps
 
 
 cdef inline void prefetch_block(const Pattern* pattern, const char* source) noexcept nogil:
@@ -29,81 +44,116 @@ cdef inline void prefetch_block(const Pattern* pattern, const char* source) noex
         prefetch(source + pattern.lines[line])
 
 
-cdef inline void shuffle_block(
-    int vectors, int taps, bint by_words, const Registers* held, const char* source, char* target
-) noexcept nogil:
+cdef inline void shuffle_block(Variant variant, const Registers* held, char* target) noexcept nogil:
     cdef const Py_ssize_t* offsets
+    cdef const char* source
     cdef Vector value
-    for vector in range(vectors):
+    for vector in range(variant.vectors):
         value = zeros()
-        for tap in range(taps):
+        for tap in range(variant.taps):
+            source = held.sources[tap if variant.joined else 0]
             offsets = &held.offsets[vector][tap][0]
-            if by_words:
+            if variant.by_words:
                 value = pick_words(value, load(source + offsets[0]), held.tables[vector][tap])
             else:
                 value = pick(value, load_windows(source, offsets), held.tables[vector][tap])
-        store(target + vector_start(vector, vectors, held.block_bytes), value)
+        store(target + vector_start(vector, variant.vectors, held.block_bytes), value)
 
 
-cdef inline void shuffle_rows(int vectors, int taps, bint by_words, const Tile* tile) noexcept nogil:
-    cdef const Pattern* pattern = tile.pattern
+cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* feeds) noexcept nogil:
+    cdef const Pattern* pattern = &tile.job.table.pattern
     cdef Axis columns = tile.columns, rows = tile.rows
-    cdef bint prefetching = tile.ahead != 0
+    cdef Py_ssize_t ahead = 0 if variant.joined else tile.ahead, last = columns.count - pattern.items
+    cdef Py_ssize_t advances[MAX_TAPS]
+    cdef int sources = variant.taps if variant.joined else 1
     cdef Registers held
     held.block_bytes = pattern.items * columns.target
-    for vector in range(vectors):
-        for tap in range(taps):
+    for vector in range(variant.vectors):
+        for tap in range(variant.taps):
             held.tables[vector][tap] = load(pattern.taps[vector][tap].table)
-            for window in range(1 if by_words else VECTOR // WINDOW):
+            for window in range(1 if variant.by_words else VECTOR // WINDOW):
                 held.offsets[vector][tap][window] = pattern.taps[vector][tap].offsets[window]
+    for i in range(sources):
+        advances[i] = pattern.items * feeds[i].column_stride
 
-    cdef Py_ssize_t advance = pattern.items * columns.source, last = columns.count - pattern.items
-    cdef const char* source
     cdef char* target
     cdef char* last_block
     for row in range(rows.count):
-        source, target = tile.source + row * rows.source, tile.target + row * rows.target
+        target = tile.target + row * rows.target
         last_block = target + last * columns.target  # steps back to end with the row
-        while prefetching and target < last_block:
-            prefetch_block(pattern, source)
-            shuffle_block(vectors, taps, by_words, &held, source, target)
-            source, target = source + advance, target + held.block_bytes
+        for i in range(sources):
+            held.sources[i] = feeds[i].source + row * feeds[i].row_stride
+        while ahead and target < last_block:
+            prefetch_block(pattern, held.sources[0] + ahead)
+            shuffle_block(variant, &held, target)
+            held.sources[0] += advances[0]
+            target += held.block_bytes
         while target < last_block:
-            shuffle_block(vectors, taps, by_words, &held, source, target)
-            source, target = source + advance, target + held.block_bytes
-        source = tile.source + row * rows.source + last * columns.source
-        if prefetching:
-            prefetch_block(pattern, source)
-        shuffle_block(vectors, taps, by_words, &held, source, last_block)
-        prefetching &= magnitude(rows.source) >= LINE  # or the other rows read the same lines
+            shuffle_block(variant, &held, target)
+            for i in range(sources):
+                held.sources[i] += advances[i]
+            target += held.block_bytes
+        for i in range(sources):
+            held.sources[i] = feeds[i].source + row * feeds[i].row_stride + last * feeds[i].column_stride
+        if ahead:
+            prefetch_block(pattern, held.sources[0] + ahead)
+        shuffle_block(variant, &held, last_block)
+        if magnitude(rows.source) < LINE:  # the other rows read the same lines
+            ahead = 0
 
 
-cdef inline void shuffle_by_taps(int vectors, bint by_words, const Tile* tile) noexcept nogil:
-    cdef int taps = tile.pattern.taps_per_vector
+cdef inline void shuffle_by_taps(
+    bint joined, bint by_words, int vectors, const Tile* tile, const Feed* feeds
+) noexcept nogil:
+    cdef int taps = tile.job.table.pattern.taps_per_vector
     if taps == 1:
-        shuffle_rows(vectors, 1, by_words, tile)
+        shuffle_rows(Variant(joined, by_words, vectors, 1), tile, feeds)
     elif taps == 2:
-        shuffle_rows(vectors, 2, by_words, tile)
+        shuffle_rows(Variant(joined, by_words, vectors, 2), tile, feeds)
     elif taps == 3:
-        shuffle_rows(vectors, 3, by_words, tile)
+        shuffle_rows(Variant(joined, by_words, vectors, 3), tile, feeds)
     elif taps == 4:
-        shuffle_rows(vectors, 4, by_words, tile)
+        shuffle_rows(Variant(joined, by_words, vectors, 4), tile, feeds)
     else:
-        shuffle_rows(vectors, taps, by_words, tile)
+        shuffle_rows(Variant(joined, by_words, vectors, taps), tile, feeds)
 
 
-cdef inline void shuffle_by_vectors(bint by_words, const Tile* tile) noexcept nogil:
+cdef inline void shuffle_by_vectors(bint joined, bint by_words, const Tile* tile, const Feed* feeds) noexcept nogil:
     """Items whose size is a power of two need 1 vector per block, and three times that need 3."""
-    if tile.pattern.vectors == 1:
-        shuffle_by_taps(1, by_words, tile)
-    elif tile.pattern.vectors == 3:
-        shuffle_by_taps(3, by_words, tile)
+    cdef int vectors = tile.job.table.pattern.vectors
+    if vectors == 1:
+        shuffle_by_taps(joined, by_words, 1, tile, feeds)
+    elif vectors == 3:
+        shuffle_by_taps(joined, by_words, 3, tile, feeds)
     else:
-        shuffle_by_taps(tile.pattern.vectors, by_words, tile)
+        shuffle_by_taps(joined, by_words, vectors, tile, feeds)
+
+
+cdef inline void shuffle_by_width(bint joined, const Tile* tile, const Feed* feeds) noexcept nogil:
+    if WINDOW < VECTOR and tile.job.table.pattern.by_words:
+        shuffle_by_vectors(joined, True, tile, feeds)
+    else:
+        shuffle_by_vectors(joined, False, tile, feeds)
 
 
 cdef void shuffle(const Tile* tile) noexcept nogil:
-    if WINDOW < VECTOR and tile.pattern.by_words:
-        shuffle_by_vectors(True, tile)
-    else:
-        shuffle_by_vectors(False, tile)
+    cdef Feed feed = Feed(tile.source, tile.columns.source, tile.rows.source)
+    shuffle_by_width(False, tile, &feed)
+
+
+cdef void shuffle_joined(const Tile* tile) noexcept nogil:
+    """Each source has strides of its own, so the tile's place in it is worked out from the position."""
+    cdef const Layout* layout = <const Layout*>tile.step.parameters
+    cdef const Pattern* pattern = &tile.job.table.pattern
+    cdef const Loop* loop = &tile.job.loop
+    cdef const Source* source
+    cdef Feed feeds[MAX_TAPS]
+    cdef Py_ssize_t index, rest = tile.position
+    for tap in range(pattern.taps_per_vector):
+        source = &layout.sources[pattern.sources[tap]]
+        feeds[tap] = Feed(source.data, source.strides[0], source.strides[1])
+    for axis in range(loop.ndim):
+        index, rest = rest % loop.axes[axis].count, rest // loop.axes[axis].count
+        for tap in range(pattern.taps_per_vector):
+            feeds[tap].source += index * layout.sources[pattern.sources[tap]].strides[axis]
+    shuffle_by_width(True, tile, feeds)

@@ -1,24 +1,62 @@
-# Items of 1, 2, 4 or 8 bytes, contiguous along the rows in the source and along the columns in the target.
+# Items of up to 8 bytes, contiguous along the rows in the source and along the columns in the target.
+#
+# In registers an item has a slot, whose size is a power of two. Items of 3 and 6 bytes are spread into
+# their slots after loading, and packed again before storing.
 
 from libc.string cimport memcpy
 
-from sslice._engine.loop cimport Axis
 from sslice._kernels.job cimport Tile
+from sslice._kernels.loop cimport Axis
 from sslice._kernels.vector cimport (
+    BASIC,
     LANE,
     LINE,
     VECTOR,
+    WINDOW,
     Vector,
     load,
     load_lanes,
+    pick,
+    pick_words,
     prefetch,
     store,
+    zeros,
     zip_high,
     zip_low,
 )
 
 cdef enum:
     CROWDED_STRIDE = 1024  # lines a multiple of this apart compete for a few sets of the L1 cache
+    PACKED_LANE = 12  # the bytes that items of 3 or 6 fill of a lane's slots
+
+cdef struct Spreading:
+    unsigned char spread[2][VECTOR]  # from a lane that starts with the items, and from one that ends with them
+    unsigned char pack[VECTOR]
+
+cdef Spreading spreadings[2]  # for items of 3 and of 6 bytes
+cdef unsigned char join_lanes[VECTOR]
+
+
+cdef void fill_spreading_tables() noexcept nogil:
+    cdef int byte, lane, place, item, slot
+    for byte in range(VECTOR):
+        lane, place = byte % WINDOW - byte % LANE, byte % LANE
+        for i in range(2):
+            item, slot = 3 << i, 4 << i
+            spreadings[i].spread[0][byte] = lane + place // slot * item + min(place % slot, item - 1)
+            spreadings[i].spread[1][byte] = spreadings[i].spread[0][byte] + LANE - PACKED_LANE
+            spreadings[i].pack[byte] = lane + (place // item * slot + place % item) % LANE
+        join_lanes[byte] = (byte // PACKED_LANE * LANE + byte % PACKED_LANE) % VECTOR
+
+
+fill_spreading_tables()
+
+
+cdef inline int slot_of(Py_ssize_t item) noexcept nogil:
+    """0 for an item that cannot be transposed."""
+    if item == 3 or item == 6:
+        return 0 if BASIC else item // 3 * 4
+    return item if item <= 8 and not item & (item - 1) else 0
 
 
 cdef inline void copy_line(char* target, const char* source) noexcept nogil:
@@ -35,53 +73,69 @@ cdef inline void zip_all(int item, const Vector* before, Vector* after) noexcept
 
 
 cdef inline void transpose_patch(
-    int item, int width, const char* source, Py_ssize_t source_stride, char* target, Py_ssize_t target_stride
+    int item, int width, bint at_end, const char* source, Py_ssize_t source_stride, char* target,
+    Py_ssize_t target_stride,
 ) noexcept nogil:
-    """Reads one lane of each of `width // item` columns, and writes `width` bytes to each of their rows."""
+    """Reads one lane of slots from each of `width // slot` columns, and writes each of their rows.
+
+    Spread items fill less than the lane that is loaded. `at_end` takes the spare bytes from before them.
+    """
     cdef Vector even[LANE]
     cdef Vector odd[LANE]
-    cdef int n = LANE // item
+    cdef int slot = slot_of(item)
+    cdef int n = LANE // slot
+    cdef const Spreading* tables = &spreadings[item // 6]
+    if slot != item and at_end:
+        source -= LANE - PACKED_LANE
     for i in range(n):
         even[i] = load_lanes(source + i * source_stride, n * source_stride if width == VECTOR else 0)
-    zip_all(item, even, odd)
-    if item <= 4:
-        zip_all(item, odd, even)
-    if item <= 2:
-        zip_all(item, even, odd)
-    if item == 1:
-        zip_all(item, odd, even)
+        if slot != item:
+            even[i] = pick(zeros(), even[i], load(tables.spread[at_end]))
+    zip_all(slot, even, odd)
+    if slot <= 4:
+        zip_all(slot, odd, even)
+    if slot <= 2:
+        zip_all(slot, even, odd)
+    if slot == 1:
+        zip_all(slot, odd, even)
     cdef Vector row
     for i in range(n):
-        row = even[i] if item == 1 or item == 4 else odd[i]
-        if width == VECTOR:
+        row = even[i] if slot == 1 or slot == 4 else odd[i]
+        if slot != item:
+            row = pick(zeros(), row, load(tables.pack))
+            row = pick_words(zeros(), row, load(join_lanes)) if width > LANE else row
+        if width == VECTOR and slot == item:
             store(target + i * target_stride, row)
         else:
-            memcpy(target + i * target_stride, &row, LANE)
+            memcpy(target + i * target_stride, &row, width // slot * item)
 
 
 cdef inline void transpose_strip(
     int item, int width, const char* source, Py_ssize_t source_stride, char* target, Axis rows, bint ahead
 ) noexcept nogil:
-    """All the rows of `width // item` columns, one cache line of each column at a time."""
+    """All the rows of `width // slot` columns, one cache line of each column at a time."""
     cdef char lines[64 * LINE]
     cdef const char* block
     cdef Py_ssize_t i, stride, row, first, count, done = 0
+    cdef int slot = slot_of(item)
+    cdef int columns = width // slot, patch = LANE // slot
     while done < rows.count:
-        first = min(done, rows.count - LANE // item)
-        count = min(rows.count - first, LINE // item)
+        first = min(done, rows.count - patch)
+        count = min(rows.count - first, LINE // slot)
         done = first + count
         block, stride = source + first * item, source_stride
         if ahead:  # prefetch the next strip
-            for i in range(width // item):
-                prefetch(block + (width // item + i) * stride)
-        if stride % CROWDED_STRIDE == 0 and count == LINE // item:  # the lines would evict each other
-            for i in range(width // item):
+            for i in range(columns):
+                prefetch(block + (columns + i) * stride)
+        if stride % CROWDED_STRIDE == 0 and count * item == LINE:  # the lines would evict each other
+            for i in range(columns):
                 copy_line(lines + i * LINE, block + i * stride)
             block, stride = lines, LINE
-        for i in range((count * item + LANE - 1) // LANE):
-            row = min(i * (LANE // item), count - LANE // item)
+        for i in range((count + patch - 1) // patch):
+            row = min(i * patch, count - patch)
             transpose_patch(
-                item, width, block + row * item, stride, target + (first + row) * rows.target, rows.target
+                item, width, (rows.count - first - row) * item < LANE, block + row * item, stride,
+                target + (first + row) * rows.target, rows.target,
             )
 
 
@@ -96,14 +150,14 @@ cdef inline void transpose_strips(int item, int width, const Tile* tile) noexcep
         target += (rows.count - 1) * rows.target
         rows.target = -rows.target
     while done < columns.count:
-        column = min(done, columns.count - width // item)
-        done += width // item
+        column = min(done, columns.count - width // slot_of(item))
+        done += width // slot_of(item)
         strip = source + column * columns.source
         transpose_strip(item, width, strip, columns.source, target + column * item, rows, tile.ahead != 0)
 
 
 cdef inline void transpose_items(int item, const Tile* tile) noexcept nogil:
-    if VECTOR == LANE or tile.columns.count * item >= VECTOR:
+    if VECTOR == LANE or tile.columns.count * slot_of(item) >= VECTOR:
         transpose_strips(item, VECTOR, tile)
     else:
         transpose_strips(item, LANE, tile)
@@ -117,5 +171,9 @@ cdef void transpose(const Tile* tile) noexcept nogil:
         transpose_items(2, tile)
     elif tile.item == 4:
         transpose_items(4, tile)
-    else:
+    elif tile.item == 8:
         transpose_items(8, tile)
+    elif not BASIC and tile.item == 3:
+        transpose_items(3, tile)
+    elif not BASIC:
+        transpose_items(6, tile)

@@ -21,6 +21,7 @@
 #else
 #define VECTOR 16
 #define WINDOW 16
+#define X86(name) _mm_##name
 #endif
 
 #define VECTOR_OF(element, name) typedef element name __attribute__((vector_size(VECTOR)))
@@ -30,6 +31,7 @@ VECTOR_OF(uint16_t, U16s);
 VECTOR_OF(uint32_t, U32s);
 VECTOR_OF(int32_t, I32s);
 VECTOR_OF(uint64_t, U64s);
+VECTOR_OF(int64_t, I64s);
 VECTOR_OF(float, F32s);
 VECTOR_OF(double, F64s);
 typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
@@ -37,6 +39,28 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define zeros() ((Vector){0})
 #define load(p) (*(const Unaligned *)(p))
 #define store(p, v) ((void)(*(Unaligned *)(p) = (v)))
+#define where(mask, a, b) ((__typeof__(a))(((Vector)(mask) & (Vector)(a)) | (~(Vector)(mask) & (Vector)(b))))
+
+/* Convert each element: in place, one half of a vector to twice the size, or two vectors to half the size. */
+#define VECTORS_OF(T, n) T __attribute__((vector_size(n * VECTOR)))
+#define TWO(T) union { VECTORS_OF(T, 1) halves[2]; VECTORS_OF(T, 2) whole; }
+#define CAST(From, To, v) ((Vector)__builtin_convertvector((VECTORS_OF(From, 1))(v), VECTORS_OF(To, 1)))
+#define WIDEN(From, To, v, half) \
+    ((Vector)((TWO(To)){.whole = __builtin_convertvector((VECTORS_OF(From, 1))(v), VECTORS_OF(To, 2))}).halves[half])
+#define NARROW(From, To, a, b) \
+    ((Vector)__builtin_convertvector(((TWO(From)){{(VECTORS_OF(From, 1))(a), (VECTORS_OF(From, 1))(b)}}).whole, VECTORS_OF(To, 1)))
+#define extend_i16(v, half) WIDEN(int16_t, int32_t, v, half)
+#define extend_u16(v, half) WIDEN(uint16_t, uint32_t, v, half)
+#define extend_i32(v, half) WIDEN(int32_t, int64_t, v, half)
+#define extend_u32(v, half) WIDEN(uint32_t, uint64_t, v, half)
+#define pack_16(a, b) NARROW(uint16_t, uint8_t, a, b)
+#define pack_32(a, b) NARROW(uint32_t, uint16_t, a, b)
+#define pack_64(a, b) NARROW(uint64_t, uint32_t, a, b)
+#define i32_to_f32(v) CAST(int32_t, float, v)
+#define f64_to_f32(a, b) NARROW(double, float, a, b)
+#define f32_to_f64(v, half) WIDEN(float, double, v, half)
+#define f64_to_i64(v) CAST(double, int64_t, v)
+#define f64_to_u64(v) CAST(double, uint64_t, v)
 
 #ifdef ON_X86
 #include <immintrin.h>
@@ -46,7 +70,10 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define set_float_mode(mode) _mm_setcsr(mode)
 #define IEEE_MODE 0x1f80u
 #define STREAMS 1
+#define i32_to_f64(v, half) WIDEN(int32_t, double, v, half)
+#define f32_to_i32(v) ((Vector)(((I32s)X86(cvtps_epi32)((F32s)(v)) ^ ((F32s)(v) >= 0x1p31f)) & ((F32s)(v) == (F32s)(v))))
 #else
+#define i32_to_f64(v, half) CAST(int64_t, double, extend_i32(v, half))
 #define stream(p, v) store(p, v)
 #define stream_fence() ((void)0)
 #define IEEE_MODE 0u
@@ -60,9 +87,9 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define pick(into, v, table) _mm512_mask_permutexvar_epi8(into, _mm512_cmplt_epu8_mask(table, _mm512_set1_epi8(64)), table, v)
 #define two_lanes(p, step) _mm256_inserti128_si256(_mm256_castsi128_si256(lane_at(p)), lane_at((p) + (step)), 1)
 #define load_lanes(p, step) _mm512_inserti64x4(_mm512_castsi256_si512(two_lanes(p, step)), two_lanes((p) + 2 * (step), step), 1)
-#define widen_low(v) _mm512_cvtph_ps(_mm512_castsi512_si256(v))
-#define widen_high(v) _mm512_cvtph_ps(_mm512_extracti64x4_epi64(v, 1))
-#define narrow(a, b) _mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtps_ph(a, 0)), _mm512_cvtps_ph(b, 0), 1)
+#define quarter_at(p) lane_at(p)
+#define widen_halves(v, half) _mm512_cvtph_ps((half) ? _mm512_extracti64x4_epi64(v, 1) : _mm512_castsi512_si256(v))
+#define narrow_halves(a, b) _mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtps_ph(a, 0)), _mm512_cvtps_ph(b, 0), 1)
 
 #elif VECTOR == 32
 #define VECTORS "AVX2"
@@ -72,31 +99,32 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define pick(into, v, table) ((into) | _mm256_shuffle_epi8(v, table))
 #define pick_words(into, v, table) ((Vector)_mm256_blendv_ps(_mm256_permutevar8x32_ps((F32s)(v), _mm256_srli_epi32(table, 2)), (F32s)(into), (F32s)(table)))
 #define load_lanes(p, step) join(lane_at(p), lane_at((p) + (step)))
-#define widen_low(v) _mm256_cvtph_ps(_mm256_castsi256_si128(v))
-#define widen_high(v) _mm256_cvtph_ps(_mm256_extracti128_si256(v, 1))
-#define narrow(a, b) join(_mm256_cvtps_ph(a, 0), _mm256_cvtps_ph(b, 0))
+#define quarter_at(p) _mm_loadl_epi64((const __m128i_u *)(p))
+#define widen_halves(v, half) _mm256_cvtph_ps((half) ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v))
+#define narrow_halves(a, b) join(_mm256_cvtps_ph(a, 0), _mm256_cvtps_ph(b, 0))
 
 #elif defined(ON_ARM)
 #include <arm_neon.h>
 #define VECTORS "NEON"
 #define pick(into, v, table) ((Vector)vqtbx1q_u8((uint8x16_t)(into), (uint8x16_t)(v), (uint8x16_t)(table)))
-#define widen_low(v) ((F32s)vcvt_f32_f16(vget_low_f16((float16x8_t)(v))))
-#define widen_high(v) ((F32s)vcvt_high_f32_f16((float16x8_t)(v)))
-#define narrow(a, b) ((Vector)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)(a)), (float32x4_t)(b)))
+#define widen_halves(v, half) ((F32s)((half) ? vcvt_high_f32_f16((float16x8_t)(v)) : vcvt_f32_f16(vget_low_f16((float16x8_t)(v)))))
+#define f32_to_i32(v) ((Vector)vcvtnq_s32_f32((float32x4_t)(v)))
+#define narrow_halves(a, b) ((Vector)vcvt_high_f16_f32(vcvt_f16_f32((float32x4_t)(a)), (float32x4_t)(b)))
 static inline unsigned float_mode(void) { uint64_t mode; __asm__ volatile("mrs %0, fpcr" : "=r"(mode)); return mode; }
 static inline void set_float_mode(uint64_t mode) { __asm__ volatile("msr fpcr, %0" : : "r"(mode) : "memory"); }
 
-#else /* No byte permute and no half conversion: the kernels never call these four. */
+#else /* No byte permute and no half conversion: the kernels never call these three. */
 #define BASIC 1
 #define pick(into, v, table) ((void)(v), (void)(table), (into))
-#define widen_low(v) ((F32s)(v))
-#define widen_high(v) ((F32s)(v))
-#define narrow(a, b) ((Vector)((a) + (b)))
+#define widen_halves(v, half) ((F32s)(v))
+#define narrow_halves(a, b) ((Vector)((a) + (b)))
 #ifdef ON_X86
 #define VECTORS "SSE2"
 #define stream(p, v) _mm_stream_si128((void *)(p), v)
 #else
 #define VECTORS "portable"
+static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? INT32_MAX : x < -0x1p31f ? INT32_MIN : (int32_t)__builtin_rintf(x); }
+#define f32_to_i32(v) ((Vector)(I32s){round_one(((F32s)(v))[0]), round_one(((F32s)(v))[1]), round_one(((F32s)(v))[2]), round_one(((F32s)(v))[3])})
 #define float_mode() IEEE_MODE
 #define set_float_mode(mode) ((void)(mode))
 #endif
@@ -107,6 +135,22 @@ static inline void set_float_mode(uint64_t mode) { __asm__ volatile("msr fpcr, %
 #endif
 #ifndef BASIC
 #define BASIC 0
+#endif
+
+#define CLAMP(v, low, high) where((v) < (low), low, where((v) > (high), high, v))
+#define clamp_i64 CLAMP
+#if VECTOR > 16
+#define clamp_f32(v, low, high) X86(min_ps)(X86(max_ps)(v, low), high)
+#define clamp_f64(v, low, high) X86(min_pd)(X86(max_pd)(v, low), high)
+#define clamp_i32(v, low, high) ((I32s)X86(min_epi32)(X86(max_epi32)((Vector)(v), (Vector)(low)), (Vector)(high)))
+#define load_i8(p, quarter) X86(cvtepi8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
+#define load_u8(p, quarter) X86(cvtepu8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
+#else
+#define clamp_f32 CLAMP
+#define clamp_f64 CLAMP
+#define clamp_i32 CLAMP
+#define load_i8(p, quarter) extend_i16(WIDEN(int8_t, int16_t, load(p), (quarter) / 2), (quarter) % 2)
+#define load_u8(p, quarter) extend_u16(WIDEN(uint8_t, uint16_t, load(p), (quarter) / 2), (quarter) % 2)
 #endif
 
 /* Interleave the low or the high halves of each lane, in elements of `size` bytes. */

@@ -8,6 +8,7 @@ cdef extern from "vector.h" nogil:
     ctypedef unsigned int U32s
     ctypedef int I32s
     ctypedef unsigned long long U64s
+    ctypedef long long I64s
     ctypedef float F32s
     ctypedef double F64s
 
@@ -27,6 +28,7 @@ cdef extern from "vector.h" nogil:
     void stream(void* aligned_target, Vector value)  # bypasses the cache
     void stream_fence()
     void prefetch "__builtin_prefetch"(const void* address)  # a hint, which never faults
+    int trailing_zeros "__builtin_ctzll"(unsigned long long nonzero)
 
     # Where `table` holds a place in the window, that byte of `windows`. Where it holds 128, `into`.
     Vector pick(Vector into, Vector windows, Vector table)
@@ -34,12 +36,46 @@ cdef extern from "vector.h" nogil:
     Vector zip_low(Vector a, Vector b, int size)
     Vector zip_high(Vector a, Vector b, int size)
 
-    F32s widen_low(Vector halves)
-    F32s widen_high(Vector halves)
-    Vector narrow(F32s low, F32s high)
+    Vector where(Vector mask, Vector chosen, Vector other)  # takes any vector types
+    F32s clamp_f32(F32s v, F32s low, F32s high)  # of what is no NaN
+    F64s clamp_f64(F64s v, F64s low, F64s high)
+    I32s clamp_i32(I32s v, I32s low, I32s high)
+    I64s clamp_i64(I64s v, I64s low, I64s high)
+
+    # To wider elements, from the low (0) or the high (1) half of a vector, or from a quarter of it.
+    Vector load_i8(const char* source, int quarter)
+    Vector load_u8(const char* source, int quarter)
+    Vector extend_i16(Vector v, int half)
+    Vector extend_u16(Vector v, int half)
+    Vector extend_i32(Vector v, int half)
+    Vector extend_u32(Vector v, int half)
+    Vector i32_to_f64(Vector v, int half)
+    Vector f32_to_f64(Vector v, int half)
+    F32s widen_halves(Vector v, int half)
+
+    # To narrower elements, from two vectors. Packing keeps the low half of each integer.
+    Vector pack_16(Vector low, Vector high)
+    Vector pack_32(Vector low, Vector high)
+    Vector pack_64(Vector low, Vector high)
+    Vector f64_to_f32(Vector low, Vector high)
+    Vector narrow_halves(F32s low, F32s high)
+
+    Vector i32_to_f32(Vector v)
+    Vector f32_to_i32(Vector v)  # rounds and saturates, and NaN gives 0
+    Vector f64_to_i64(Vector v)  # of whole numbers within range
+    Vector f64_to_u64(Vector v)
+
     unsigned int float_mode()
     void set_float_mode(unsigned int mode)
 
 cdef enum:
     LANE = 16
     LINE = 64
+
+
+cdef inline void prefetch_bytes(const char* start, Py_ssize_t length) noexcept nogil:
+    """The lines at each multiple of a line's length. The last byte may lie in one more."""
+    cdef const char* end = start + length
+    while start < end:
+        prefetch(start)
+        start += LINE

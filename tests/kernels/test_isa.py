@@ -9,9 +9,14 @@ CONFIG = sslice.config()
 
 @pytest.mark.parametrize("isa", [isa for isa in CONFIG.available_isas if isa != CONFIG.isa])
 def test_kernels_on_the_other_instruction_sets(python, isa):
-    files = [
-        str(Path(__file__).parents[1] / name) for name in ("kernels/test_kernels.py", "engine/test_out.py")
+    names = [
+        "kernels/test_kernels",
+        "kernels/test_convert",
+        "engine/test_out",
+        "engine/test_crop",
+        "engine/test_join",
     ]
+    files = [str(Path(__file__).parents[1] / f"{name}.py") for name in names]
     script = f"""
         import pytest, sslice
         assert sslice.config().isa == {isa!r}

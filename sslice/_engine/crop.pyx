@@ -1,0 +1,432 @@
+"""Copy many boxes of one size, as one range of work to the threads.
+
+A box inside the input runs the one job of its kind, that is, of its flips. Tiny boxes that are all of one
+kind are instead the columns of a single job.
+
+A box over the edge is cut into cells. A cell inside the input has a job too. Any other is assembled from
+its pieces in the L1 cache, still in the input's dtype and order, and a job takes it on from there.
+"""
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.stdint cimport int64_t, uint32_t
+
+from sslice._engine cimport jobs
+from sslice._engine.jobs cimport FAULT_UNIT, FAULTING_BYTES, share_of
+from sslice._engine.loop cimport build_loop, count_elements, find_cycle, list_strides
+from sslice._engine.padding cimport Cell, assemble, fill_margins
+from sslice._engine.transfer cimport run_job
+from sslice._indexing.boxes cimport CONSTANT
+from sslice._indexing.index cimport MAX_RANK
+from sslice._indexing.select cimport Range
+from sslice._kernels.dispatch cimport kernels
+from sslice._kernels.job cimport Job, Pair, Scratch, Usage
+from sslice._kernels.loop cimport Axis, Loop, count_items, footprint, magnitude
+from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.tables cimport MAX_GROUP_BYTES
+from sslice._kernels.vector cimport LINE, prefetch
+
+
+cdef enum:
+    CELL_BYTES = 12 << 10  # of the input: a cell stays in the L1 cache beside a job's stage
+    DIRECT_ITEM = 32  # bytes: from here up, a plain copy's pieces go straight to the target
+    LISTED_BYTES = 512  # in a box that is a column, at most
+    LISTED_PIECES = 16
+    PREFETCHED_LINES = 96  # about as many as a core can wait for at once
+    PREFETCHED_BOXES = 16
+
+# How far a step along each axis moves in each array.
+cdef struct Strides:
+    Py_ssize_t target[MAX_RANK]
+    Py_ssize_t coefficient[MAX_RANK]
+    Py_ssize_t fill[MAX_RANK]
+
+# Where a box or a cell starts in each of them.
+cdef struct Place:
+    char* target
+    Py_ssize_t coefficient
+    char* fill
+
+# The jobs for the boxes that have the same flips.
+cdef struct Kind:
+    Job* whole
+    Job* cells  # for each shape of cell: one from the input, and one from the assembled cell
+    bint direct  # cells are assembled in the target
+
+cdef struct Crop:
+    const BoxList* boxes
+    const Finish* finish
+    View source
+    Py_ssize_t source_strides[MAX_RANK]
+    Py_ssize_t target_size
+    Place origin
+    Strides box_strides  # by axis of the input
+    Strides batch_strides
+    int coefficient_axis  # of the input, or -1
+    Kind* kinds  # by their flips
+    Py_ssize_t parts  # of each box, for the threads to share
+
+    Py_ssize_t cell_lengths[MAX_RANK]
+    Py_ssize_t cell_strides[MAX_RANK]  # once it is assembled
+    Py_ssize_t cell_offset
+    uint32_t short_bit[MAX_RANK]  # in the number of a cell's shape, where the last along this axis is shorter
+    int cell_shapes
+
+    Py_ssize_t lines[PREFETCHED_LINES]  # from the start of a box
+    int line_count
+    Py_ssize_t boxes_ahead
+
+
+cdef inline void step(Place* place, const Strides* strides, int axis, Py_ssize_t count) noexcept nogil:
+    place.target += count * strides.target[axis]
+    place.coefficient += count * strides.coefficient[axis]
+    place.fill += count * strides.fill[axis]
+
+
+cdef inline Place place_of(const Crop* crop, Py_ssize_t box) noexcept nogil:
+    cdef Place place = crop.origin
+    for axis in range(crop.boxes.batch.ndim - 1, 0, -1):
+        step(&place, &crop.batch_strides, axis, box % crop.boxes.batch.lengths[axis])
+        box //= crop.boxes.batch.lengths[axis]
+    if box:
+        step(&place, &crop.batch_strides, 0, box)
+    return place
+
+
+cdef inline bint find_box(const Crop* crop, Py_ssize_t box, Py_ssize_t* offset) noexcept nogil:
+    """Whether a box is inside the input. `offset` is its start there, or that of the nearest that is."""
+    cdef const BoxList* boxes = crop.boxes
+    cdef const int64_t* begins = boxes.begins + box * boxes.named
+    cdef Py_ssize_t nearest, latest, start = 0
+    cdef bint inside = True
+    for i in range(boxes.named):
+        axis = boxes.axes[i]
+        latest = crop.source.lengths[axis] - boxes.box.lengths[axis]
+        nearest = max(min(begins[i], latest), 0)
+        inside &= (nearest == begins[i]) & (latest >= 0)
+        start += nearest * crop.source_strides[axis]
+    offset[0] = start
+    return inside
+
+
+cdef inline uint32_t flips_of(const BoxList* boxes, Py_ssize_t box) noexcept nogil:
+    return boxes.flips[box] if boxes.flips else 0
+
+
+cdef inline void mark_flips(bint* flipped, const BoxList* boxes, uint32_t flips) noexcept nogil:
+    for axis in range(boxes.box.ndim):
+        flipped[axis] = False
+    for i in range(boxes.flipped):
+        flipped[boxes.flipped_axes[i]] = flips >> i & 1
+
+
+cdef inline void assemble_in_target(const Crop* crop, const Cell* cell, View target) noexcept nogil:
+    cdef Py_ssize_t strides[MAX_RANK]
+    for axis in range(target.ndim):
+        strides[axis] = -target.strides[axis] if cell.flipped[axis] else target.strides[axis]
+        target.data += (cell.lengths[axis] - 1) * target.strides[axis] if cell.flipped[axis] else 0
+    target.strides = strides
+    assemble(&crop.source, cell, crop.boxes.padding, &target)
+
+
+cdef inline void copy_cell(
+    const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Scratch* scratch
+) noexcept nogil:
+    cdef char assembled[CELL_BYTES + LINE]
+    cdef int ndim = crop.source.ndim
+    cdef bint inside = True, touches = True
+    cdef Pair pair = Pair(crop.source.data, place.target, place.coefficient)
+    for axis in range(ndim):
+        inside &= 0 <= cell.starts[axis] <= crop.source.lengths[axis] - cell.lengths[axis]
+        touches &= max(cell.starts[axis], 0) < min(cell.starts[axis] + cell.lengths[axis], crop.source.lengths[axis])
+    cdef const Job* job = kind.cells + 2 * shape + (not inside)
+    if inside:
+        for axis in range(ndim):
+            pair.source += cell.starts[axis] * crop.source_strides[axis]
+        kernels.walk(job, &pair, 0, job.tiles, scratch)
+        return
+
+    cdef View target = View(place.target, ndim, &cell.lengths[0], &crop.box_strides.target[0], crop.target_size)
+    cdef View other = View(NULL, ndim, &cell.lengths[0], &crop.cell_strides[0], crop.source.itemsize)
+    if touches or crop.boxes.padding != CONSTANT:
+        if kind.direct:
+            assemble_in_target(crop, cell, target)
+        else:
+            pair.source = other.data = assembled + (-<size_t>assembled & (LINE - 1)) + crop.cell_offset
+            assemble(&crop.source, cell, crop.boxes.padding, &other)
+            kernels.walk(job, &pair, 0, job.tiles, scratch)
+    if crop.boxes.padding == CONSTANT:
+        other.data = place.fill
+        other.strides = &crop.box_strides.fill[0]
+        fill_margins(&crop.source, cell, &other, &target)
+
+
+cdef void copy_cells(
+    const Crop* crop, Py_ssize_t box, Py_ssize_t first, Py_ssize_t last, Scratch* scratch
+) noexcept nogil:
+    cdef const BoxList* boxes = crop.boxes
+    cdef Py_ssize_t at, along, rest, size, full
+    cdef Place place, box_place = place_of(crop, box)
+    cdef Cell cell
+    cdef int shape
+    mark_flips(cell.flipped, boxes, flips_of(boxes, box))
+    for number in range(first, last):
+        place, rest, shape = box_place, number, 0
+        for axis in range(boxes.box.ndim - 1, -1, -1):
+            size, full, at = boxes.box.lengths[axis], crop.cell_lengths[axis], 0
+            if rest and full < size:
+                along = (size - 1) // full + 1
+                at, rest = rest % along * full, rest // along
+                step(&place, &crop.box_strides, axis, at)
+            cell.lengths[axis] = min(full, size - at)
+            cell.starts[axis] = size - at - cell.lengths[axis] if cell.flipped[axis] else at
+            shape |= crop.short_bit[axis] if cell.lengths[axis] < full else 0
+        for i in range(boxes.named):
+            cell.starts[boxes.axes[i]] += boxes.begins[box * boxes.named + i]
+        copy_cell(crop, &crop.kinds[flips_of(boxes, box)], &cell, shape, place, scratch)
+
+
+cdef inline void prefetch_box(const Crop* crop, Py_ssize_t box) noexcept nogil:
+    cdef Py_ssize_t offset
+    find_box(crop, box, &offset)
+    for i in range(crop.line_count):
+        prefetch(crop.source.data + offset + crop.lines[i])
+
+
+cdef void copy_boxes(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef const Crop* crop = <const Crop*>work
+    cdef Py_ssize_t offset, end, parts = crop.parts, box = first // parts
+    cdef const Job* job
+    cdef Place place
+    cdef Pair pair
+    cdef ScratchSpace space
+    scratch = open_scratch(&space, crop.finish != NULL)
+    first, last = first - box * parts, last - box * parts
+    while last > 0:
+        end = min(last, parts)
+        if end == parts and box + crop.boxes_ahead < crop.boxes.count:
+            prefetch_box(crop, box + crop.boxes_ahead)
+        if find_box(crop, box, &offset):
+            job, place = crop.kinds[flips_of(crop.boxes, box)].whole, place_of(crop, box)
+            pair = Pair(crop.source.data + offset, place.target, place.coefficient)
+            kernels.walk(job, &pair, share_of(job.tiles, first, parts), share_of(job.tiles, end, parts), scratch)
+        else:
+            copy_cells(crop, box, first, end, scratch)
+        box, first, last = box + 1, 0, last - parts
+    close_scratch(scratch, True)
+
+
+cdef void set_strides(Crop* crop, const View* target, Fill fill) noexcept:
+    cdef Py_ssize_t strides[MAX_RANK]
+    cdef int along = crop.finish.axis if crop.finish else -1, batch_axes = crop.boxes.batch.ndim
+    cdef Strides* into
+    list_strides(strides, target)
+    crop.coefficient_axis = -1
+    for i in range(batch_axes + crop.source.ndim):
+        into, axis = (&crop.batch_strides, i) if i < batch_axes else (&crop.box_strides, i - batch_axes)
+        result_axis = i if i < batch_axes else crop.boxes.result_axes[axis]
+        into.target[axis] = strides[result_axis] if result_axis >= 0 else 0
+        into.coefficient[axis] = result_axis == along >= 0
+        into.fill[axis] = target.itemsize if result_axis == fill.axis >= 0 else 0
+        if result_axis == along >= batch_axes:
+            crop.coefficient_axis = axis
+
+
+cdef void shape_cells(Crop* crop) noexcept:
+    """Halve the box until it fits, along whichever axis spans the most elements on its nearer side."""
+    cdef int ndim = crop.source.ndim, widest
+    cdef Py_ssize_t* lengths = crop.cell_lengths
+    cdef double distances[MAX_RANK]
+    cdef View cell = View(NULL, ndim, lengths, NULL, crop.source.itemsize)
+    cdef Py_ssize_t room = max(min(<Py_ssize_t>CELL_BYTES, jobs.lone_usage.largest_tile) // cell.itemsize, 1)
+    for axis in range(ndim):
+        lengths[axis] = crop.boxes.box.lengths[axis]
+        distances[axis] = min(
+            <double>max(magnitude(crop.source_strides[axis]), 1) / cell.itemsize,
+            <double>magnitude(crop.box_strides.target[axis]) / crop.target_size,
+        )
+    while count_elements(&cell) > room:
+        widest = -1
+        for axis in range(ndim):
+            if lengths[axis] > 1:
+                if widest < 0 or lengths[axis] * distances[axis] > lengths[widest] * distances[widest]:
+                    widest = axis
+        lengths[widest] = max((lengths[widest] + 1) // 2, room // (count_elements(&cell) // lengths[widest]))
+
+    crop.cell_shapes, crop.parts = 1, 1
+    for axis in range(ndim):
+        crop.parts *= (crop.boxes.box.lengths[axis] - 1) // lengths[axis] + 1
+        crop.short_bit[axis] = crop.cell_shapes if crop.boxes.box.lengths[axis] % lengths[axis] else 0
+        crop.cell_shapes += crop.short_bit[axis]
+    crop.cell_offset = pack_like(crop.cell_strides, &crop.source, lengths)
+
+
+cdef Py_ssize_t pack_like(Py_ssize_t* strides, const View* source, const Py_ssize_t* lengths) noexcept:
+    """Strides without gaps, in the order and direction of the source's. Return the offset of index 0."""
+    cdef Py_ssize_t offset = 0, own, stride
+    for axis in range(source.ndim):
+        own, stride = magnitude(source.strides[axis]), source.itemsize
+        for other in range(source.ndim):
+            if magnitude(source.strides[other]) < own + (other > axis):
+                stride *= lengths[other]
+        strides[axis] = -stride if source.strides[axis] < 0 else stride
+        offset += (lengths[axis] - 1) * stride if source.strides[axis] < 0 else 0
+    return offset
+
+
+cdef void list_lines(Crop* crop) noexcept:
+    """The cache lines that a box starts with, in the order of the input's memory."""
+    cdef Py_ssize_t strides[MAX_RANK]
+    cdef Py_ssize_t offset, rest, last = PY_SSIZE_T_MAX
+    cdef View box = crop.source
+    cdef Loop loop
+    box.lengths = &crop.boxes.box.lengths[0]
+    pack_like(strides, &box, box.lengths)
+    cdef View packed = View(NULL, box.ndim, box.lengths, &strides[0], box.itemsize)
+    build_loop(&loop, &box, NULL, &packed)
+    crop.line_count = 0
+    for item in range(min(count_items(&loop), <Py_ssize_t>PREFETCHED_LINES)):
+        offset, rest = loop.source_offset, item
+        for i in range(loop.ndim):
+            offset, rest = offset + rest % loop.axes[i].count * loop.axes[i].source, rest // loop.axes[i].count
+        for i in range(min((loop.item - 2 + LINE) // LINE + 1, <Py_ssize_t>PREFETCHED_LINES)):
+            line = offset + min(i * LINE, loop.item - 1)
+            if crop.line_count < PREFETCHED_LINES and not (i == 0 and 0 <= line - last < LINE // 2):
+                crop.lines[crop.line_count] = last = line
+                crop.line_count += 1
+    crop.boxes_ahead = min(PREFETCHED_LINES // crop.line_count, <Py_ssize_t>PREFETCHED_BOXES)
+
+
+cdef void build_box_loop(
+    Loop* loop, const Crop* crop, const Py_ssize_t* strides, const Py_ssize_t* lengths, uint32_t flips
+) noexcept:
+    cdef Range ranges[MAX_RANK]
+    cdef bint flipped[MAX_RANK]
+    cdef int ndim = crop.source.ndim
+    cdef View source = View(NULL, ndim, lengths, strides, crop.source.itemsize)
+    cdef View target = View(NULL, ndim, lengths, &crop.box_strides.target[0], crop.target_size)
+    mark_flips(flipped, crop.boxes, flips)
+    for axis in range(ndim):
+        ranges[axis] = Range(lengths[axis] - 1, lengths[axis], -1) if flipped[axis] else Range(0, lengths[axis], 1)
+    build_loop(loop, &source, ranges, &target)
+    loop.cycle = find_cycle(&target, crop.coefficient_axis)
+
+
+cdef int plan_cells(Crop* crop, uint32_t flips, Usage usage) except -1:
+    cdef Kind* kind = &crop.kinds[flips]
+    cdef Py_ssize_t lengths[MAX_RANK]
+    cdef Usage assembled
+    cdef Job* job
+    usage.runs, usage.divided_cost = usage.runs * crop.parts, PY_SSIZE_T_MAX
+    assembled = usage
+    assembled.streaming_traffic, assembled.cold = PY_SSIZE_T_MAX, False
+    kind.cells = jobs.new_jobs(2 * crop.cell_shapes)
+    for shape in range(crop.cell_shapes):
+        for axis in range(crop.source.ndim):
+            lengths[axis] = crop.cell_lengths[axis]
+            if shape & crop.short_bit[axis]:
+                lengths[axis] = crop.boxes.box.lengths[axis] % lengths[axis]
+        job = kind.cells + 2 * shape
+        build_box_loop(&job.loop, crop, crop.source_strides, lengths, flips)
+        if shape == 0:
+            kind.direct = not crop.finish and (job.loop.item >= DIRECT_ITEM or job.loop.ndim == 0)
+        if crop.parts > 1:  # or the cell is the box, which is not inside
+            jobs.prepare(job, crop.finish, &usage)
+        if not kind.direct:
+            build_box_loop(&job[1].loop, crop, crop.cell_strides, lengths, flips)
+            jobs.prepare(job + 1, crop.finish, &assembled)
+    return 0
+
+
+cdef int plan_kinds(Crop* crop, Usage usage) except -1:
+    cdef const BoxList* boxes = crop.boxes
+    cdef Py_ssize_t offset
+    cdef Kind* kind
+    for box in range(boxes.count if boxes.flips or boxes.any_outside else 1):
+        kind = &crop.kinds[flips_of(boxes, box)]
+        if kind.whole and (kind.cells or not boxes.any_outside):
+            continue
+        if not find_box(crop, box, &offset):
+            if not kind.cells:
+                plan_cells(crop, flips_of(boxes, box), usage)
+        elif not kind.whole:
+            kind.whole = jobs.new_jobs(1)
+            build_box_loop(&kind.whole.loop, crop, crop.source_strides, boxes.box.lengths, flips_of(boxes, box))
+            jobs.prepare(kind.whole, crop.finish, &usage)
+            if not boxes.any_outside:
+                crop.parts = max(crop.parts, kind.whole.tiles)
+    return 0
+
+
+cdef int copy_as_columns(const Crop* crop, Job* job, const View* target, Usage usage, bint faults) except -1:
+    """`job.loop` is that of one box."""
+    cdef Py_ssize_t count = crop.boxes.count
+    cdef Py_ssize_t* starts = <Py_ssize_t*>PyMem_Calloc(count, sizeof(Py_ssize_t))
+    if not starts:
+        raise MemoryError()
+    try:
+        for box in range(count):
+            find_box(crop, box, starts + box)
+        job.loop.axes[job.loop.ndim] = Axis(count, 0, count_items(&job.loop) * job.loop.target_item)
+        job.loop.ndim += 1
+        job.loop.cycle = find_cycle(target, crop.finish.axis if crop.finish else -1)
+        usage.runs, usage.starts = 1, starts
+        jobs.prepare(job, crop.finish, &usage)
+        run_job(job, crop.source.data, target.data, faults)
+    finally:
+        PyMem_Free(starts)
+    return 0
+
+
+cdef int copy_kinds(Crop* crop, Usage usage, Py_ssize_t cost, bint faults) except -1:
+    cdef size_t kinds = <size_t>1 << crop.boxes.flipped
+    crop.kinds = <Kind*>PyMem_Calloc(kinds, sizeof(Kind))
+    if not crop.kinds:
+        raise MemoryError()
+    try:
+        crop.parts, crop.boxes_ahead = 1, crop.boxes.count
+        if crop.boxes.any_outside:
+            shape_cells(crop)
+        if crop.boxes.count > 1:
+            list_lines(crop)
+        plan_kinds(crop, usage)
+        jobs.run(copy_boxes, crop, crop.boxes.count * crop.parts, cost, faults)
+    finally:
+        for flips in range(kinds):
+            PyMem_Free(crop.kinds[flips].whole)
+            PyMem_Free(crop.kinds[flips].cells)
+        PyMem_Free(crop.kinds)
+    return 0
+
+
+cdef int crop(const View* source, const BoxList* boxes, const View* target, const Finish* finish, Fill fill) except -1:
+    """The target overlaps nothing."""
+    if not target.itemsize or not count_elements(target):
+        return 0
+    cdef Crop work
+    cdef Job job
+    cdef Loop* loop = &job.loop
+    work.boxes, work.finish, work.source, work.target_size = boxes, finish, source[0], target.itemsize
+    work.origin = Place(target.data, 0, fill.values)
+    list_strides(work.source_strides, source)
+    work.source.strides = work.source_strides
+    set_strides(&work, target, fill)
+
+    build_box_loop(loop, &work, work.source_strides, boxes.box.lengths, 0)
+    cdef Py_ssize_t pieces = count_items(loop), held = count_elements(source) * source.itemsize
+    cdef Py_ssize_t cost = boxes.count * (pieces * loop.target_item + footprint(loop, False, LINE))
+    cdef bint faults = jobs.may_fault(loop) or (
+        held > FAULTING_BYTES and boxes.count * footprint(loop, False, FAULT_UNIT) > FAULTING_BYTES
+    )
+    cdef Usage usage = jobs.lone_usage
+    usage.runs, usage.cold = boxes.count, boxes.count > 1 and held > jobs.NEAR_BYTES
+    if (
+        boxes.count > 1
+        and not (boxes.flips or boxes.any_outside or target.strides)
+        and pieces <= LISTED_PIECES
+        and pieces * loop.item <= LISTED_BYTES
+        and pieces * loop.target_item <= MAX_GROUP_BYTES
+    ):
+        return copy_as_columns(&work, &job, target, usage, faults)
+    usage.cold &= pieces * loop.item > PREFETCHED_LINES * LINE
+    return copy_kinds(&work, usage, cost, faults)

@@ -1,0 +1,211 @@
+"""Read `crop`'s boxes, and check every one of them against a shape."""
+
+cimport cython
+from libc.stdint cimport INT64_MAX, uint64_t
+
+from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list
+from sslice._indexing.select cimport checked_size, shape_tuple
+
+import numpy as np
+
+from sslice._interop.arrays import as_array
+
+cnp.import_array()
+
+cdef dict PADDINGS = {"edge": EDGE, "reflect": REFLECT, "wrap": WRAP}
+cdef int OWN_COPY = cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
+
+
+cdef cnp.ndarray read_array(values, str name):
+    if cnp.PyArray_CheckExact(values):
+        return <cnp.ndarray>values
+    try:
+        return as_array(values)
+    except ValueError as error:
+        raise ValueError(f"crop: {name} is ragged, or no array: {error}") from None
+
+
+cdef inline bint is_sequence(value) except -1:
+    return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
+
+
+@cython.final
+cdef class Boxes:
+    """Making one may run Python code, and `resolve` runs none."""
+
+    def __cinit__(self, begin, size, axes, flip, pad):
+        if isinstance(pad, str) and pad not in PADDINGS:
+            raise ValueError(f"crop: pad = {pad!r:.80} must be a number, an array, 'edge', 'reflect' or 'wrap'")
+        self.list.padding = NO_PADDING if pad is None else PADDINGS[pad] if isinstance(pad, str) else CONSTANT
+        self.read_sizes(size, axes)
+        self.read_begin(begin)
+        if flip is not None:
+            self.read_flip(flip)
+
+    cdef int read_sizes(self, size, axes) except -1:
+        cdef int64_t numbers[MAX_ENTRIES]
+        self.has_entries = is_sequence(size)
+        sizes = size if self.has_entries else [size]
+        dropped = ()
+        if isinstance(sizes, (list, tuple)):
+            dropped = [entry is None for entry in sizes[:MAX_ENTRIES + 1]]
+            sizes = [1 if entry is None else entry for entry in sizes[:MAX_ENTRIES + 1]]
+        cdef int count = read_integer_list(numbers, sizes, "crop: ", "size")
+        if count > MAX_RANK:
+            raise ValueError(f"crop: size has {count} entries, past the limit of {MAX_RANK}")
+        for i in range(count):
+            if numbers[i] < 0:
+                raise ValueError(f"crop: size[{i}] = {numbers[i]} must be 0 or more, or None to drop the axis")
+            self.sizes[i], self.given_axes[i] = -1 if i < len(dropped) and dropped[i] else numbers[i], i
+        self.list.named = count
+        if axes is None:
+            return 0
+        cdef int axis_count = read_integer_list(numbers, axes, "crop: ", "axes")
+        if axis_count != count:
+            raise ValueError(f"crop: size has length {count} but axes has length {axis_count}")
+        for i in range(count):
+            self.given_axes[i] = numbers[i]
+        return 0
+
+    cdef int read_begin(self, begin) except -1:
+        cdef cnp.ndarray array = read_array(begin, "begin")
+        cdef int named = self.list.named
+        if isinstance(begin, (list, tuple)) and cnp.PyArray_SIZE(array) == 0:  # which NumPy takes for floats
+            no_boxes = self.has_entries and named and array.ndim == 1
+            array = np.empty((0, named) if no_boxes else (<object>array).shape, np.int64)
+        if not cnp.PyArray_ISINTEGER(array):
+            if array.descr.kind in b"Of" and all([type(entry) is int for entry in np.array(begin, object).flat]):
+                raise ValueError(f"crop: begin = {begin!r:.80} does not fit in int64")
+            raise TypeError(f"crop: begin must hold integers, not {array.descr}")
+        self.is_unsigned = cnp.PyArray_ISUNSIGNED(array)
+        self.begin = array = cnp.PyArray_FROM_OTF(array, cnp.NPY_INT64, OWN_COPY)
+        if self.has_entries and (array.ndim == 0 or array.shape[array.ndim - 1] != named):
+            raise ValueError(
+                f"crop: begin has shape {(<object>array).shape}, but needs shape (..., {named}): "
+                "an entry for each of size"
+            )
+        if array.ndim - self.has_entries > MAX_RANK:
+            raise ValueError(f"crop: the result's rank is past the limit of {MAX_RANK}")
+        self.list.batch.ndim, self.list.count = array.ndim - self.has_entries, 1
+        for axis in range(self.list.batch.ndim):
+            self.list.batch.lengths[axis] = array.shape[axis]
+            self.list.count *= array.shape[axis]
+        self.list.begins = <int64_t*>array.data
+        return 0
+
+    cdef int read_flip(self, flip) except -1:
+        cdef cnp.ndarray array = read_array(flip, "flip")
+        if not cnp.PyArray_ISBOOL(array) and cnp.PyArray_SIZE(array):
+            raise TypeError(f"crop: flip must hold bools, not {array.descr}")
+        cdef int spare = self.begin.ndim - array.ndim
+        cdef bint fits = spare >= 0
+        for axis in range(array.ndim if fits else 0):
+            fits &= array.shape[axis] == 1 or array.shape[axis] == self.begin.shape[spare + axis]
+        if not fits:
+            raise ValueError(
+                f"crop: flip has shape {(<object>array).shape}, which does not broadcast to begin's shape "
+                f"{(<object>self.begin).shape}"
+            )
+        self.flip = cnp.PyArray_EMPTY(self.begin.ndim, self.begin.shape, cnp.NPY_BOOL, False)
+        cnp.PyArray_CopyInto(self.flip, array)
+        return 0
+
+    cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
+        """Fill in the list and the result's shape, for an input of this shape. `itemsize` is the result's."""
+        self.place_axes(ndim, lengths, itemsize)
+        self.check_boxes(lengths)
+        return 0 if self.flip is None else self.pack_flips()
+
+    cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
+        cdef BoxList* boxes = &self.list
+        cdef int entries[MAX_RANK]
+        cdef int64_t axis
+        boxes.box.ndim = ndim
+        for i in range(ndim):
+            boxes.box.lengths[i], entries[i] = lengths[i], -1
+        for i in range(boxes.named):
+            axis = self.given_axes[i]
+            if not -ndim <= axis < ndim:
+                shape = shape_tuple(ndim, lengths)
+                raise np.exceptions.AxisError(f"crop: size[{i}] is for axis {axis}, but x has shape {shape}")
+            axis += ndim if axis < 0 else 0
+            if entries[axis] >= 0:
+                raise ValueError(f"crop: axes[{i}] = {self.given_axes[i]} repeats axis {axis}")
+            entries[axis], boxes.axes[i] = i, axis
+            boxes.box.lengths[axis] = 1 if self.sizes[i] < 0 else self.sizes[i]
+
+        self.shape = boxes.batch
+        for i in range(ndim):
+            boxes.result_axes[i] = -1
+            if entries[i] < 0 or self.sizes[entries[i]] >= 0:
+                if self.shape.ndim == MAX_RANK:
+                    raise ValueError(f"crop: the result's rank is past the limit of {MAX_RANK}")
+                boxes.result_axes[i], self.shape.lengths[self.shape.ndim] = self.shape.ndim, boxes.box.lengths[i]
+                self.shape.ndim += 1
+        checked_size(self.shape.ndim, <int64_t*>self.shape.lengths, itemsize, "crop")
+        return 0
+
+    cdef int check_boxes(self, const Py_ssize_t* lengths) except -1:
+        """A box far outside is moved to a near place that gives the same values."""
+        cdef BoxList* boxes = &self.list
+        cdef int64_t* begins = <int64_t*>self.begin.data
+        cdef Py_ssize_t box = 0, size, length, period
+        cdef uint64_t ends[MAX_RANK]  # one past the last begin that is inside
+        cdef int64_t begin
+        cdef int named = boxes.named
+        for i in range(named):
+            ends[i] = max(lengths[boxes.axes[i]] - boxes.box.lengths[boxes.axes[i]] + 1, 0)
+        for box in range(boxes.count if named else 0):
+            for i in range(named):
+                begin = begins[box * named + i]
+                if <uint64_t>begin < ends[i]:
+                    continue
+                length, size = lengths[boxes.axes[i]], boxes.box.lengths[boxes.axes[i]]
+                if boxes.padding == NO_PADDING or self.sizes[i] < 0:
+                    self.refuse_box(box, i, length)
+                if size == 0:
+                    continue
+                if length == 0 and boxes.padding != CONSTANT:
+                    raise ValueError(f"crop: axis {boxes.axes[i]} is empty, so only a constant can pad it")
+                if boxes.padding == REFLECT or boxes.padding == WRAP:
+                    period = period_of(boxes.padding, length)
+                    if self.is_unsigned or not -size <= begin <= length:
+                        begin = <uint64_t>begin % period if self.is_unsigned else begin % period
+                else:
+                    begin = min(max(INT64_MAX if self.is_unsigned and begin < 0 else begin, -size), length)
+                begins[box * named + i], boxes.any_outside = begin, True
+        return 0
+
+    cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1:
+        cdef int64_t bits = self.list.begins[box * self.list.named + entry]
+        begin = <object><uint64_t>bits if self.is_unsigned else <object>bits
+        place = [int(i) for i in np.unravel_index(box, shape_tuple(self.list.batch.ndim, self.list.batch.lengths))]
+        name = "the box" if not place else f"box {place[0] if len(place) == 1 else tuple(place)}"
+        where = f"outside axis {self.list.axes[entry]} (length {length})"
+        if self.sizes[entry] < 0:
+            raise IndexError(f"crop: {name} has begin {begin}, {where}. An axis of size None is never padded")
+        raise IndexError(
+            f"crop: {name} has begin {begin} and size {self.sizes[entry]}, and so reaches {where}. "
+            "Pass pad= to allow that"
+        )
+
+    cdef int pack_flips(self) except -1:
+        """Only an axis longer than 1 gets a bit, so there are no more kinds of flip than elements in a box."""
+        cdef BoxList* boxes = &self.list
+        cdef cnp.npy_intp count = boxes.count
+        self.flip_bits = cnp.PyArray_ZEROS(1, &count, cnp.NPY_UINT32, False)
+        cdef uint32_t* bits = <uint32_t*>self.flip_bits.data
+        cdef uint32_t bit, seen
+        for i in range(boxes.named):
+            if self.sizes[i] < 2:
+                continue
+            seen = 0
+            for box in range(count):
+                bit = <uint32_t>(self.flip.data[box * boxes.named + i] != 0) << boxes.flipped
+                bits[box] |= bit
+                seen |= bit
+            if seen:
+                boxes.flipped_axes[boxes.flipped] = boxes.axes[i]
+                boxes.flipped += 1
+        boxes.flips = bits if boxes.flipped else NULL
+        return 0

@@ -1,0 +1,3 @@
+from sslice._kernels.job cimport Kernels
+
+cdef Kernels kernels

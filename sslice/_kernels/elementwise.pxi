@@ -1,0 +1,85 @@
+# One vector's square or byte swap. Every instruction set gives the same bits, NaNs included.
+
+from sslice._kernels.arithmetic cimport (
+    COPY,
+    SQUARE_BFLOAT16,
+    SQUARE_COMPLEX64,
+    SQUARE_COMPLEX128,
+    SQUARE_FLOAT16,
+    SQUARE_FLOAT32,
+    SQUARE_FLOAT64,
+    SQUARE_INT8,
+    SQUARE_INT16,
+    SQUARE_INT32,
+    SQUARE_INT64,
+    SWAP_2,
+    SWAP_4,
+    SWAP_8,
+    Operation,
+)
+from sslice._kernels.vector cimport F32s, F64s, U8s, U16s, U32s, U64s, Vector, where, zip_high, zip_low
+
+ctypedef fused Floats:
+    F32s
+    F64s
+
+
+cdef inline Py_ssize_t element_bytes(Operation operation) noexcept nogil:
+    if operation == COPY or operation == SQUARE_INT8:
+        return 1
+    if operation in (SWAP_2, SQUARE_INT16, SQUARE_FLOAT16, SQUARE_BFLOAT16):
+        return 2
+    if operation in (SWAP_4, SQUARE_INT32, SQUARE_FLOAT32):
+        return 4
+    return 16 if operation == SQUARE_COMPLEX128 else 8
+
+
+cdef inline Vector swap_bytes(Py_ssize_t word, Vector v) noexcept nogil:
+    v = <Vector>(<U16s>v << 8 | <U16s>v >> 8)
+    if word >= 4:
+        v = <Vector>(<U32s>v << 16 | <U32s>v >> 16)
+    return <Vector>(<U64s>v << 32 | <U64s>v >> 32) if word == 8 else v
+
+
+cdef inline U32s square_bfloat16(U32s high_halves) noexcept nogil:
+    """The product is exact wherever the result is not 0."""
+    return bfloat16_bits(<F32s>high_halves * <F32s>high_halves)
+
+
+cdef inline Vector square_complex(Floats real, Floats imaginary) noexcept nogil:
+    """Takes each lane's numbers in its low half."""
+    # Which of two NaNs a product keeps would depend on how the compiler orders them.
+    imaginary = <Floats>where(real != real, <Vector>real, <Vector>imaginary)
+    cdef Floats product = real * imaginary
+    cdef int size = 4 if Floats is F32s else 8
+    return zip_low(<Vector>(real * real - imaginary * imaginary), <Vector>(product + product), size)
+
+
+cdef inline Vector apply(Operation operation, Vector v) noexcept nogil:
+    cdef Vector first, second
+    cdef F32s low, high
+    if operation in (SWAP_2, SWAP_4, SWAP_8):
+        return swap_bytes(element_bytes(operation), v)
+    if operation == SQUARE_INT8:
+        return <Vector>(<U8s>v * <U8s>v)
+    if operation == SQUARE_INT16:
+        return <Vector>(<U16s>v * <U16s>v)
+    if operation == SQUARE_INT32:
+        return <Vector>(<U32s>v * <U32s>v)
+    if operation == SQUARE_INT64:
+        return <Vector>(<U64s>v * <U64s>v)
+    if operation == SQUARE_FLOAT16:
+        low, high = from_float16(v, 0), from_float16(v, 1)
+        return to_float16(low * low, high * high)
+    if operation == SQUARE_BFLOAT16:
+        return <Vector>(square_bfloat16(<U32s>v << 16) | square_bfloat16(<U32s>v & 0xFFFF0000U) << 16)
+    if operation == SQUARE_FLOAT32:
+        return <Vector>(<F32s>v * <F32s>v)
+    if operation == SQUARE_FLOAT64:
+        return <Vector>(<F64s>v * <F64s>v)
+    if operation == SQUARE_COMPLEX64:
+        first, second = zip_low(v, v, 4), zip_high(v, v, 4)
+        return square_complex(<F32s>zip_low(first, second, 4), <F32s>zip_high(first, second, 4))
+    if operation == SQUARE_COMPLEX128:
+        return square_complex(<F64s>v, <F64s>zip_high(v, v, 8))
+    return v
