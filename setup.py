@@ -17,11 +17,21 @@ from setuptools.errors import CompileError, LinkError
 
 DEBUG = os.environ.get("SSLICE_DEBUG") == "1"
 
+PLATFORM = sysconfig.get_platform()  # the target's, even in a cross build
+# Apple's compiler makes both halves of a universal2 build in one run, and x86 flags suit only one.
+UNIVERSAL = PLATFORM.endswith("universal2")
+X86 = UNIVERSAL or PLATFORM.endswith(("x86_64", "amd64"))
+
+
+def on_x86(*flags: str) -> list[str]:
+    return [word for flag in flags if X86 for word in (["-Xarch_x86_64", flag] if UNIVERSAL else [flag])]
+
+
 # sslice/_kernels/cpu.h checks the CPU for the same features.
 ISA_FLAGS = {"baseline": []}
-if sysconfig.get_platform().endswith("x86_64"):
-    ISA_FLAGS["avx2"] = ["-mavx2", "-mf16c"]
-    ISA_FLAGS["avx512"] = ["-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vbmi"]
+if X86:
+    ISA_FLAGS["avx2"] = on_x86("-mavx2", "-mf16c")
+    ISA_FLAGS["avx512"] = on_x86("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vbmi")
 
 # Fused multiply-adds would make complex squares depend on the instruction set.
 FLAGS = ["-O3", "-ffp-contract=off", "-fno-strict-aliasing", "-fno-plt", "-Wall", "-g" if DEBUG else "-g0"]
@@ -50,28 +60,34 @@ DIRECTIVES = {
 }
 
 
-def translate(name: str, source: str, flags: list[str]) -> list[Extension]:
-    extension = Extension(
+def module(name: str, source: str, flags: list[str]) -> Extension:
+    return Extension(
         name,
         [source],
         include_dirs=["sslice/_runtime", "sslice/_kernels", numpy.get_include()],
         define_macros=[
             ("NPY_NO_DEPRECATED_API", "NPY_2_0_API_VERSION"),
             ("NPY_TARGET_VERSION", "NPY_2_0_API_VERSION"),
-            ("X86_KERNELS", str(int("avx2" in ISA_FLAGS))),
         ],
-        extra_compile_args=FLAGS + flags,
+        extra_compile_args=FLAGS + on_x86("-DX86_KERNELS") + flags,
+        extra_link_args=["-pthread"],  # before glibc 2.34, pthread_atfork is not in libc
         depends=[str(header) for header in Path("sslice").rglob("*.h")],
     )
+
+
+def translate(extension: Extension) -> list[str]:
     # The generated C suits only the NumPy and the Cython that it was made with.
-    folder = f"build/{'debug' if DEBUG else 'release'}/{numpy.__version__}-{Cython.__version__}/{name}"
-    return cythonize(extension, build_dir=folder, compiler_directives=DIRECTIVES, annotate=DEBUG)
+    versions = f"{numpy.__version__}-{Cython.__version__}"
+    folder = f"build/{'debug' if DEBUG else 'release'}/{versions}/{extension.name}"
+    return cythonize(extension, build_dir=folder, compiler_directives=DIRECTIVES, annotate=DEBUG)[0].sources
 
 
-class BuildWithOpenMP(build_ext):
-    """Links the thread team, and nothing else, to OpenMP where the compiler has it."""
+class Build(build_ext):
+    """Runs Cython, and links the thread team, and nothing else, to OpenMP where the compiler has it."""
 
     def build_extensions(self) -> None:
+        for extension in self.extensions:
+            extension.sources = translate(extension)
         self.parallel = self.parallel or True
         if self.has_openmp():
             team = next(
@@ -95,11 +111,13 @@ class BuildWithOpenMP(build_ext):
         return True
 
 
-extensions = []
-for isa, flags in ISA_FLAGS.items():
-    extensions += translate(f"sslice._kernels._{isa}", "sslice/_kernels/entry.pyx", flags + KERNEL_FLAGS)
-for source in sorted(Path("sslice").rglob("*.pyx")):
-    if source.name != "entry.pyx":
-        extensions += translate(".".join(source.with_suffix("").parts), str(source), CALL_FLAGS)
+extensions = [
+    module(f"sslice._kernels._{isa}", "sslice/_kernels/entry.pyx", flags + KERNEL_FLAGS)
+    for isa, flags in ISA_FLAGS.items()
+] + [
+    module(".".join(source.with_suffix("").parts), str(source), CALL_FLAGS)
+    for source in sorted(Path("sslice").rglob("*.pyx"))
+    if source.name != "entry.pyx"
+]
 
-setup(ext_modules=extensions, cmdclass={"build_ext": BuildWithOpenMP})
+setup(ext_modules=extensions, cmdclass={"build_ext": Build})
