@@ -3,12 +3,18 @@
 #   tools/test_build.sh sanitizers|thread-sanitizer|clang|no-openmp|portable [SEEDS]
 # SEEDS repeats the random tests with that many more seeds.
 source "$(dirname "$0")/common.sh"
-(($# >= 1)) || { sed -n '2,4s/^# //p' "$0" >&2; exit 2; }
+(($# >= 1)) || usage
 
 python=$(build_python 3.11)
-source=$(unpack_sdist "$python")
+make_sdist
 export CC=gcc CFLAGS="-DNDEBUG"
 run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp paths=(tests)
+
+# wrap_gcc SCRIPT: compile through that shell script.
+wrap_gcc() { CC=$WORK/cc && printf '#!/bin/sh\n%s\n' "$1" >"$CC" && chmod +x "$CC"; }
+
+# At setup.py's -O3 -g, instrumented kernels take several times as long to compile.
+[[ $1 != *sanitizer* ]] || wrap_gcc 'exec gcc "$@" -O1 -g1'
 
 case $1 in
 sanitizers)
@@ -31,22 +37,26 @@ thread-sanitizer)
     ;;
 clang) CC=clang ;;
 no-openmp)
-    CC=$WORK/cc expected="not config.openmp and config.num_threads == 1"
-    printf '#!/bin/sh\ncase " $* " in *" -fopenmp "*) exit 1 ;; esac\nexec gcc "$@"\n' >"$CC"
-    chmod +x "$CC"
+    wrap_gcc 'case " $* " in *" -fopenmp "*) exit 1 ;; esac; exec gcc "$@"'
+    expected="not config.openmp and config.num_threads == 1"
     ;;
-portable) CFLAGS+=" -DSSLICE_PORTABLE" expected="config.vectors == 'portable'" ;;
-*) echo "unknown build: $1" >&2 && exit 2 ;;
+portable)
+    CFLAGS+=" -DSSLICE_PORTABLE" expected="config.vectors == 'portable'"
+    paths+=(--ignore tests/kernels/test_isa.py) # every instruction set has the same kernels
+    ;;
+*) fail "unknown build: $1" ;;
 esac
 
-LDSHARED="$CC -shared" "$python" -m pip install --verbose --no-build-isolation --prefer-binary \
-    --target "$WORK/site" "$source" "${TEST_PACKAGES[@]}" >"$WORK/build.log" 2>&1 || { cat "$WORK/build.log"; exit 1; }
-[ "$1" != no-openmp ] || grep "has no OpenMP" "$WORK/build.log"
+make_site x86_64 3.11
+LDSHARED="$CC -shared" quietly "$python" -m pip install --verbose --no-build-isolation --no-deps \
+    --target "$WORK/site" "$WORK/source"
+show_warnings
+[ "$1" != no-openmp ] || grep "has no OpenMP" "$WORK/log"
 
 enter_tests
 "${run[@]}" "$python" -c "import sslice; config = sslice.config(); assert $expected, config"
 "${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection" "${paths[@]}"
 for seed in $(seq "${2:-0}"); do
     "${run[@]}" SSLICE_TEST_SEED="$seed" "$python" -m pytest -q --capture=sys \
-        tests/*/test_{kernels,out,isa,indexing,misbehaving}.py | tail -n 30
+        tests/{kernels,engine,indexing} tests/api/test_misbehaving.py | tail -n 30
 done

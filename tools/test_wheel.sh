@@ -1,31 +1,25 @@
 #!/usr/bin/env bash
 # Test a wheel from dist/, installed outside the checkout. Emulation needs qemu-user.
-#   tools/test_wheel.sh ARCH PYTHON [newest|glibc-2.17|Nehalem|Haswell|torch]
-# newest: the newest NumPy. glibc-2.17: that C library, with NumPy 2.2. Nehalem, Haswell: that emulated CPU.
-# torch: beside torch, in both import orders. aarch64 is always emulated.
+#   tools/test_wheel.sh ARCH PYTHON [newest|glibc-2.17|Nehalem|Haswell|torch [PYTEST ARGUMENTS]]
+# newest: the newest NumPy. glibc-2.17: that C library, with the oldest NumPy that we allow.
+# Nehalem, Haswell: that emulated CPU. torch: beside torch, in both import orders. aarch64 is always emulated.
 source "$(dirname "$0")/common.sh"
-(($# >= 2)) || { sed -n '2,5s/^# //p' "$0" >&2; exit 2; }
+(($# >= 2)) || usage
 arch=$1 version=$2 setting=${3:-newest}
 
 native=$(python_env x86_64 "$version")/bin/python
-sysroot=$(gcc_env "$arch")/$arch-conda-linux-gnu/sysroot
-packages=("$ROOT"/dist/sslice-*-cp"${version/./}"-manylinux*_"$arch".whl "${TEST_PACKAGES[@]}")
-old_glibc=(--platform "manylinux2014_$arch")
+wheel=$(find_wheel "$arch" "$version")
 python=("$native") selection="not frameworks" expected=True
 unset OPENBLAS_CORETYPE
 
 case $arch/$setting in
 aarch64/*)
-    packages+=("${old_glibc[@]}")
-    if [[ $version == 3.14* ]]; then  # NumPy's wheels for it need a newer glibc
-        packages+=(--platform manylinux_2_28_aarch64)
-        sysroot=$(conda_env glibc-2.28-aarch64 sysroot_linux-aarch64=2.28)/aarch64-conda-linux-gnu/sysroot
-    fi
+    sysroot=$(arm_sysroot "$(arm_glibc "$version")")
     python=(qemu-aarch64 -cpu neoverse-n1 -L "$sysroot" "$(python_env aarch64 "$version")/bin/python")
     selection+=" and not process" expected="config.vectors == 'NEON'"
     ;;
 */glibc-2.17)
-    packages+=("${old_glibc[@]}" "numpy==2.2.*")
+    sysroot=$(gcc_env x86_64)/x86_64-conda-linux-gnu/sysroot
     python=("$native-glibc-2.17")
     cp -L "$native" "${python[0]}"
     "$(dirname "$(build_python "$version")")/patchelf" --set-interpreter "$sysroot/lib64/ld-linux-x86-64.so.2" \
@@ -37,12 +31,14 @@ aarch64/*)
     selection+=" and not process"
     expected="config.isa == {'Nehalem': 'baseline', 'Haswell': 'avx2'}['$setting']"
     ;;
-*/torch) packages+=("${SSLICE_TORCH:-torch}") selection="frameworks" ;;
+*/torch) selection="frameworks" ;;
 */newest) ;;
-*) echo "unknown setting: $setting" >&2 && exit 2 ;;
+*) fail "unknown setting: $setting" ;;
 esac
 
-"$native" -m pip install --quiet --root-user-action=ignore --only-binary=:all: --target "$WORK/site" "${packages[@]}"
+make_site "$arch" "$version" "$setting"
+"$native" -m pip install --quiet --root-user-action=ignore --no-deps --platform "manylinux2014_$arch" \
+    --target "$WORK/site" "$wheel"
 enter_tests
 export PYTHONPATH=$WORK/site
 "${python[@]}" - <<PYTHON
@@ -52,4 +48,5 @@ print("$arch $version $setting:", config.vectors, "NumPy", numpy.__version__, os
 assert sslice.__file__.startswith("$WORK/site") and config.openmp and $expected
 assert not "$version".endswith("t") or not sys._is_gil_enabled()
 PYTHON
-"${python[@]}" -m pytest -q -m "$selection"
+"${python[@]}" check_installed.py
+"${python[@]}" -m pytest -q -m "$selection" "${@:4}"
