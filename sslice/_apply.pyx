@@ -1,17 +1,13 @@
 """The path that every operation takes: read the operands, allocate the result or check `out`, transfer."""
 
-cimport numpy as cnp
-
 from sslice._conversion cimport Recipe
-from sslice._engine.loop cimport View, list_strides
+from sslice._engine.loop cimport list_strides
 from sslice._engine.overlap cimport refuse_self_overlap
 from sslice._engine.transfer cimport transfer
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range, same_shape, select, shape_tuple
 from sslice._kernels.job cimport Finish
-from sslice._operand cimport (
-    Located, array_of, as_input, as_target, check_target, locate, mark_written, read_box
-)
+from sslice._operand cimport array_of, as_input, as_target, check_target, locate, mark_written, read_box
 from sslice._storage cimport NDARRAY, new_result
 
 import numpy as np
@@ -46,13 +42,43 @@ cdef object apply_selection(x, const Shape* shape, const Selection* selection, o
 
 cdef object apply_to_all(x, Arithmetic arithmetic, out):
     """The same for all of `x`, with any arithmetic."""
-    operand = as_input(x)
-    return write_all(operand, arithmetic, None if out is None else as_target(out, operand), out)
-
-
-cdef object write_all(operand, Arithmetic arithmetic, target, out):
     cdef Located source
+    operand = as_input(x)
+    target = None if out is None else as_target(out, operand)
     return write_result(operand, &source, locate(&source, operand), NULL, arithmetic, target, out)
+
+
+cdef int describe_result(Located* filled, target, cnp.dtype dtype, const Shape* shape) except -1:
+    """Check and locate `out`, whose operand is `target`. Without one, the view has a shape and no data."""
+    if target is None:
+        filled.view = View(NULL, shape.ndim, &shape.lengths[0], NULL, dtype.itemsize)
+        return 0
+    check_target(filled, locate(filled, target), dtype, shape.ndim, shape.lengths)
+    return refuse_self_overlap(&filled.view)
+
+
+cdef object open_result(View* view, ArrayKind kind, cnp.dtype dtype, target, bint overlapped):
+    """Return a new array to fill through `view`, or None if `out` can be written as it is."""
+    if target is None:
+        return new_result(view, kind, dtype, view.ndim, view.lengths)
+    if overlapped or runs_between_holes(dtype) is not None:
+        return new_result(view, NDARRAY, dtype, view.ndim, view.lengths)
+    return None
+
+
+cdef object close_result(result, target, out):
+    """Return the call's result, given the array that was filled in place of `out`, or None."""
+    cdef Located source
+    if target is None:
+        return result
+    if result is not None:
+        return write_result(result, &source, locate(&source, result), NULL, None, target, out)
+    mark_written(target)
+    return out
+
+
+cdef inline tuple runs_between_holes(cnp.dtype dtype):
+    return field_runs(dtype) if cnp.PyDataType_HASFIELDS(dtype) else None
 
 
 cdef object write_result(
@@ -70,7 +96,7 @@ cdef object write_result(
     cdef Located filled
     cdef Recipe recipe
     cdef const Finish* finish = NULL
-    cdef cnp.dtype wanted = dtype if arithmetic is None else arithmetic.result_dtype(dtype, source.kind)
+    wanted = dtype if arithmetic is None else arithmetic.result_dtype(dtype, source.kind, target)
     if target is not None:
         given = locate(&filled, target)
         if wanted is not dtype and arithmetic.dtype is None and cnp.PyArray_EquivTypes(given, dtype):
@@ -87,7 +113,7 @@ cdef object write_result(
         result = new_result(&filled.view, source.kind, wanted, ndim, lengths)
         transfer(&source.view, ranges, &filled.view, finish, True)
         return result
-    runs = field_runs(given) if cnp.PyDataType_HASFIELDS(given) and not finish else None
+    runs = runs_between_holes(given)
     if runs is None:
         transfer(&source.view, ranges, &filled.view, finish, False)
     else:

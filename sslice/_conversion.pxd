@@ -2,7 +2,7 @@ cimport cython
 cimport numpy as cnp
 
 from sslice._engine.loop cimport View
-from sslice._kernels.arithmetic cimport Coefficients, Conversion
+from sslice._kernels.arithmetic cimport Conversion
 from sslice._kernels.job cimport Finish
 from sslice._storage cimport ArrayKind
 
@@ -17,18 +17,19 @@ cdef struct Recipe:
 @cython.no_gc
 cdef class Arithmetic:
     cdef cnp.dtype dtype  # None if not given, as are the next two
-    cdef object scale  # a float or an ndarray
+    cdef object scale  # a float, or an ndarray of float32 or float64 that only we can reshape
     cdef object offset
     cdef bint squared
-    cdef list rounded  # keeps alive the arrays that recipes point into
+    cdef tuple rounded  # a linked list of the arrays that recipes point into
 
-    cdef cnp.dtype result_dtype(self, cnp.dtype source, ArrayKind kind)
+    cdef cnp.dtype result_dtype(self, cnp.dtype source, ArrayKind kind, target)
     cdef const Finish* write_recipe(
         self, Recipe* recipe, cnp.dtype source, cnp.dtype wanted, const View* result
     ) except? NULL
-    cdef int point_at(self, Coefficients* place, values, double* number, bint doubles, const View* result) except -1
+    cdef const char* round_array(self, cnp.ndarray array, bint doubles, const View* result) except NULL
+
+cdef Arithmetic no_arithmetic
 
 cdef Arithmetic read_arithmetic(dtype, scale, offset, bint squared)
-cdef object read_pad(pad)
-cdef cnp.ndarray pad_values(pad, cnp.dtype dtype)
+cdef cnp.ndarray own_array(values)
 cdef int varying_axis(values, str name, const View* result) except -2

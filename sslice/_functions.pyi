@@ -1,10 +1,11 @@
 # mypy: disable-error-code="overload-overlap"
+from collections.abc import Sequence
 from typing import Any, SupportsIndex, TypeAlias, overload
 
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
-from sslice._indexing.types import Integers
-from sslice._interop.types import Data, Out, Torch
+from sslice._indexing.types import Axes, Integers, Sizes
+from sslice._interop.types import Data, Dtype, Out, Reals, Torch
 from sslice._tensor import Tensor
 
 _Box: TypeAlias = SupportsIndex | Integers
@@ -43,18 +44,97 @@ def strided_slice(
     *, out: Out,
 ) -> Out: ...  # fmt: skip
 @overload
-def square(x: NDArray[Any], *, out: None = None) -> NDArray[Any]: ...
+def square(x: NDArray[Any], dtype: Dtype = None, *, out: None = None) -> NDArray[Any]: ...
 @overload
-def square(x: Torch, *, out: None = None) -> Torch: ...
+def square(x: Torch, dtype: Dtype = None, *, out: None = None) -> Torch: ...
 @overload
-def square(x: Data, *, out: None = None) -> Tensor: ...
+def square(x: Data, dtype: Dtype = None, *, out: None = None) -> Tensor: ...
 @overload
-def square(x: Data, *, out: Out) -> Out: ...
+def square(x: Data, dtype: Dtype = None, *, out: Out) -> Out: ...
 @overload
-def copy(x: NDArray[Any], *, out: None = None) -> NDArray[Any]: ...
+def copy(
+    x: NDArray[Any], dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: None = None,
+) -> NDArray[Any]: ...  # fmt: skip
 @overload
-def copy(x: Torch, *, out: None = None) -> Torch: ...
+def copy(
+    x: Torch, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: None = None,
+) -> Torch: ...  # fmt: skip
 @overload
-def copy(x: Data, *, out: None = None) -> Tensor: ...
+def copy(
+    x: Data, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: None = None,
+) -> Tensor: ...  # fmt: skip
 @overload
-def copy(x: Data, *, out: Out) -> Out: ...
+def copy(x: Data, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: Out) -> Out: ...
+@overload
+def crop(
+    x: NDArray[Any], begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+    pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+    out: None = None,
+) -> NDArray[Any]: ...  # fmt: skip
+@overload
+def crop(
+    x: Torch, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+    pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+    out: None = None,
+) -> Torch: ...  # fmt: skip
+@overload
+def crop(
+    x: Data, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+    pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+    out: None = None,
+) -> Tensor: ...  # fmt: skip
+@overload
+def crop(
+    x: Data, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+    pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None, out: Out,
+) -> Out: ...  # fmt: skip
+@overload
+def stack(
+    arrays: Sequence[NDArray[Any]] | NDArray[Any], axis: SupportsIndex = 0, *, dtype: Dtype = None,
+    scale: Reals = None, offset: Reals = None, out: None = None,
+) -> NDArray[Any]: ...  # fmt: skip
+@overload
+def stack(
+    arrays: Sequence[Torch] | Torch, axis: SupportsIndex = 0, *, dtype: Dtype = None, scale: Reals = None,
+    offset: Reals = None, out: None = None,
+) -> Torch: ...  # fmt: skip
+@overload
+def stack(
+    arrays: Sequence[Tensor] | Tensor, axis: SupportsIndex = 0, *, dtype: Dtype = None, scale: Reals = None,
+    offset: Reals = None, out: None = None,
+) -> Tensor: ...  # fmt: skip
+@overload
+def stack(
+    arrays: Sequence[Data], axis: SupportsIndex = 0, *, dtype: Dtype = None, scale: Reals = None,
+    offset: Reals = None, out: None = None,
+) -> Any: ...  # fmt: skip
+@overload
+def stack(
+    arrays: Data, axis: SupportsIndex = 0, *, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+    out: Out,
+) -> Out: ...  # fmt: skip
+@overload
+def concatenate(
+    arrays: Sequence[NDArray[Any]] | NDArray[Any], axis: SupportsIndex | None = 0, *, dtype: Dtype = None,
+    scale: Reals = None, offset: Reals = None, out: None = None,
+) -> NDArray[Any]: ...  # fmt: skip
+@overload
+def concatenate(
+    arrays: Sequence[Torch] | Torch, axis: SupportsIndex | None = 0, *, dtype: Dtype = None,
+    scale: Reals = None, offset: Reals = None, out: None = None,
+) -> Torch: ...  # fmt: skip
+@overload
+def concatenate(
+    arrays: Sequence[Tensor] | Tensor, axis: SupportsIndex | None = 0, *, dtype: Dtype = None,
+    scale: Reals = None, offset: Reals = None, out: None = None,
+) -> Tensor: ...  # fmt: skip
+@overload
+def concatenate(
+    arrays: Sequence[Data], axis: SupportsIndex | None = 0, *, dtype: Dtype = None, scale: Reals = None,
+    offset: Reals = None, out: None = None,
+) -> Any: ...  # fmt: skip
+@overload
+def concatenate(
+    arrays: Data, axis: SupportsIndex | None = 0, *, dtype: Dtype = None, scale: Reals = None,
+    offset: Reals = None, out: Out,
+) -> Out: ...  # fmt: skip

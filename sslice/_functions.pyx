@@ -1,10 +1,12 @@
 """The operations as functions of any array. A strided input is read in place."""
 
 from sslice._apply cimport apply_index, apply_to_all
-from sslice._batches cimport apply_crop, apply_join
 from sslice._conversion cimport read_arithmetic
+from sslice._crop cimport apply_crop
 from sslice._indexing.boxes cimport Boxes
 from sslice._indexing.index cimport Index, read_box, read_masked
+
+include "_join.pxi"
 
 
 def slice(x, begin, size=None, *, out=None):

@@ -13,9 +13,8 @@ cdef struct Located:
     bint is_lazy  # the view has no data: call read_box
     Py_ssize_t axes[2 * MAX_RANK]  # the lengths, then the strides
 
-cpdef object as_operand(x)
-cdef object as_tensor_input(cnp.ndarray array)
-cdef bint is_lazy(operand) noexcept
+cdef object as_operand(x)
+cdef object as_loaded_input(x)
 cdef object as_target(out, source)
 cdef cnp.dtype locate(Located* located, operand)
 cdef object read_box(operand, const Range* ranges, Range* within_box)

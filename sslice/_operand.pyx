@@ -23,7 +23,7 @@ cnp.import_array()
 @cython.no_gc
 @cython.freelist(8)
 cdef class ForeignArray:
-    """Any other array, with the kind of result that it gets. The public calls take one in its place."""
+    """Any other array, with the kind of result that it gets."""
 
     cdef object source  # a plain torch tensor to view, a lazy array to read, or None
     cdef cnp.ndarray array  # its memory; for a lazy array, a blank with its shape and dtype
@@ -33,13 +33,6 @@ cdef class ForeignArray:
     @property
     def shape(self):
         return (<object>self.memory()).shape
-
-    def reshape(self, shape):
-        """Return the same elements in another shape, to give a result of the same kind."""
-        if self.kind == TORCH:
-            return foreign_array(TORCH, None, self.source.reshape(shape))
-        array = arrays.as_array(self.source) if self.is_lazy() else self.array
-        return foreign_array(self.kind, array.reshape(shape))
 
     cdef inline bint is_lazy(self) noexcept:
         return self.source is not None and self.kind != TORCH
@@ -56,9 +49,9 @@ cdef ForeignArray foreign_array(ArrayKind kind, cnp.ndarray array, source=None):
     return foreign
 
 
-cpdef object as_operand(x):
+cdef object as_operand(x):
     """Take anything that `numpy.asarray` takes. Nothing is read yet of a lazy array."""
-    if cnp.PyArray_CheckExact(x) or isinstance(x, TensorBase) or type(x) is ForeignArray:
+    if cnp.PyArray_CheckExact(x) or isinstance(x, TensorBase):
         return x
     if pytorch.is_tensor(x):
         return foreign_array(TORCH, None, pytorch.as_plain(x))
@@ -69,13 +62,13 @@ cpdef object as_operand(x):
     return foreign_array(TENSOR, arrays.as_array(x))
 
 
-cdef object as_tensor_input(cnp.ndarray array):
-    """An operand whose result is a Tensor."""
-    return foreign_array(TENSOR, array)
-
-
-cdef bint is_lazy(operand) noexcept:
-    return type(operand) is ForeignArray and (<ForeignArray>operand).is_lazy()
+cdef object as_loaded_input(x):
+    """`as_operand`, with all of a lazy array read."""
+    cdef Range unused[MAX_RANK]
+    operand = as_operand(x)
+    if type(operand) is ForeignArray and (<ForeignArray>operand).is_lazy():
+        return read_box(operand, NULL, unused)
+    return operand
 
 
 cdef object as_target(out, source):

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 from typing import Any, ClassVar, SupportsIndex, final, overload
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from sslice._indexing.types import Integers, Key
-from sslice._interop.types import Data, Out
+from sslice._indexing.types import Axes, Integers, Key, Sizes
+from sslice._interop.types import Data, Dtype, Out, Reals
 
 @final
 class Tensor:
@@ -62,9 +62,27 @@ class Tensor:
         out: Out,
     ) -> Out: ...
     @overload
-    def square(self, *, out: None = None) -> Tensor: ...
+    def square(self, dtype: Dtype = None, *, out: None = None) -> Tensor: ...
     @overload
-    def square(self, *, out: Out) -> Out: ...
+    def square(self, dtype: Dtype = None, *, out: Out) -> Out: ...
+    @overload
+    def copy(
+        self, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: None = None,
+    ) -> Tensor: ...  # fmt: skip
+    @overload
+    def copy(self, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: Out) -> Out: ...
+    @overload
+    def crop(
+        self, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+        pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+        out: None = None,
+    ) -> Tensor: ...  # fmt: skip
+    @overload
+    def crop(
+        self, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
+        pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
+        out: Out,
+    ) -> Out: ...  # fmt: skip
     def reshape(self, shape: SupportsIndex | Integers, *more: SupportsIndex) -> Tensor: ...
     def numpy(self) -> NDArray[Any]: ...
     def tolist(self) -> Any: ...

@@ -8,8 +8,8 @@ from cpython.ref cimport Py_DECREF
 from libc.stdint cimport int64_t
 
 from sslice._apply cimport apply_index, apply_to_all
-from sslice._batches cimport apply_crop
 from sslice._conversion cimport read_arithmetic
+from sslice._crop cimport apply_crop
 from sslice._indexing.boxes cimport Boxes
 from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
 from sslice._indexing.select cimport Shape, checked_size, shape_tuple

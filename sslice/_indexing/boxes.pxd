@@ -46,6 +46,7 @@ cdef class Boxes:
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
     cdef int check_boxes(self, const Py_ssize_t* lengths) except -1
+    cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept
     cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1
     cdef int pack_flips(self) except -1
 

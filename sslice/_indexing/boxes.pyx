@@ -1,7 +1,7 @@
 """Read `crop`'s boxes, and check every one of them against a shape."""
 
 cimport cython
-from libc.stdint cimport INT64_MAX, uint64_t
+from libc.stdint cimport uint64_t
 
 from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list
 from sslice._indexing.select cimport checked_size, shape_tuple
@@ -25,6 +25,19 @@ cdef cnp.ndarray read_array(values, str name):
         raise ValueError(f"crop: {name} is ragged, or no array: {error}") from None
 
 
+cdef cnp.ndarray read_begins(begin, int entries):
+    """An array of integers. `[]` is no boxes, with any number of entries for each."""
+    cdef cnp.ndarray array = read_array(begin, "begin")
+    if cnp.PyArray_ISINTEGER(array):
+        return array
+    if isinstance(begin, (int, list, tuple, range)):  # NumPy takes no integers for floats, and huge ones too
+        if cnp.PyArray_SIZE(array) == 0:
+            return np.empty((0, entries) if entries and array.ndim == 1 else (<object>array).shape, np.int64)
+        if all([type(entry) is int for entry in np.array(begin, object).flat]):
+            raise ValueError(f"crop: begin = {begin!r:.80} does not fit in int64")
+    raise TypeError(f"crop: begin must hold integers, not {array.descr}")
+
+
 cdef inline bint is_sequence(value) except -1:
     return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
 
@@ -35,7 +48,7 @@ cdef class Boxes:
 
     def __cinit__(self, begin, size, axes, flip, pad):
         if isinstance(pad, str) and pad not in PADDINGS:
-            raise ValueError(f"crop: pad = {pad!r:.80} must be a number, an array, 'edge', 'reflect' or 'wrap'")
+            raise ValueError(f"crop: pad = {pad!r:.80} is not a number, an array or one of {list(PADDINGS)}")
         self.list.padding = NO_PADDING if pad is None else PADDINGS[pad] if isinstance(pad, str) else CONSTANT
         self.read_sizes(size, axes)
         self.read_begin(begin)
@@ -55,7 +68,7 @@ cdef class Boxes:
             raise ValueError(f"crop: size has {count} entries, past the limit of {MAX_RANK}")
         for i in range(count):
             if numbers[i] < 0:
-                raise ValueError(f"crop: size[{i}] = {numbers[i]} must be 0 or more, or None to drop the axis")
+                raise ValueError(f"crop: size[{i}] = {numbers[i]} must be 0 or more, or None to drop it")
             self.sizes[i], self.given_axes[i] = -1 if i < len(dropped) and dropped[i] else numbers[i], i
         self.list.named = count
         if axes is None:
@@ -68,15 +81,8 @@ cdef class Boxes:
         return 0
 
     cdef int read_begin(self, begin) except -1:
-        cdef cnp.ndarray array = read_array(begin, "begin")
         cdef int named = self.list.named
-        if isinstance(begin, (list, tuple)) and cnp.PyArray_SIZE(array) == 0:  # which NumPy takes for floats
-            no_boxes = self.has_entries and named and array.ndim == 1
-            array = np.empty((0, named) if no_boxes else (<object>array).shape, np.int64)
-        if not cnp.PyArray_ISINTEGER(array):
-            if array.descr.kind in b"Of" and all([type(entry) is int for entry in np.array(begin, object).flat]):
-                raise ValueError(f"crop: begin = {begin!r:.80} does not fit in int64")
-            raise TypeError(f"crop: begin must hold integers, not {array.descr}")
+        cdef cnp.ndarray array = read_begins(begin, named if self.has_entries else 0)
         self.is_unsigned = cnp.PyArray_ISUNSIGNED(array)
         self.begin = array = cnp.PyArray_FROM_OTF(array, cnp.NPY_INT64, OWN_COPY)
         if self.has_entries and (array.ndim == 0 or array.shape[array.ndim - 1] != named):
@@ -95,6 +101,8 @@ cdef class Boxes:
 
     cdef int read_flip(self, flip) except -1:
         cdef cnp.ndarray array = read_array(flip, "flip")
+        if self.list.count == cnp.PyArray_SIZE(array) == 0:  # as `[]` is, for no boxes
+            return 0
         if not cnp.PyArray_ISBOOL(array) and cnp.PyArray_SIZE(array):
             raise TypeError(f"crop: flip must hold bools, not {array.descr}")
         cdef int spare = self.begin.ndim - array.ndim
@@ -111,7 +119,7 @@ cdef class Boxes:
         return 0
 
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
-        """Fill in the list and the result's shape, for an input of this shape. `itemsize` is the result's."""
+        """Fill in the list and the result's shape for an input's shape. `itemsize` is the result's."""
         self.place_axes(ndim, lengths, itemsize)
         self.check_boxes(lengths)
         return 0 if self.flip is None else self.pack_flips()
@@ -140,16 +148,16 @@ cdef class Boxes:
             if entries[i] < 0 or self.sizes[entries[i]] >= 0:
                 if self.shape.ndim == MAX_RANK:
                     raise ValueError(f"crop: the result's rank is past the limit of {MAX_RANK}")
-                boxes.result_axes[i], self.shape.lengths[self.shape.ndim] = self.shape.ndim, boxes.box.lengths[i]
+                boxes.result_axes[i] = self.shape.ndim
+                self.shape.lengths[self.shape.ndim] = boxes.box.lengths[i]
                 self.shape.ndim += 1
         checked_size(self.shape.ndim, <int64_t*>self.shape.lengths, itemsize, "crop")
         return 0
 
     cdef int check_boxes(self, const Py_ssize_t* lengths) except -1:
-        """A box far outside is moved to a near place that gives the same values."""
         cdef BoxList* boxes = &self.list
         cdef int64_t* begins = <int64_t*>self.begin.data
-        cdef Py_ssize_t box = 0, size, length, period
+        cdef Py_ssize_t box, size, length
         cdef uint64_t ends[MAX_RANK]  # one past the last begin that is inside
         cdef int64_t begin
         cdef int named = boxes.named
@@ -167,19 +175,24 @@ cdef class Boxes:
                     continue
                 if length == 0 and boxes.padding != CONSTANT:
                     raise ValueError(f"crop: axis {boxes.axes[i]} is empty, so only a constant can pad it")
-                if boxes.padding == REFLECT or boxes.padding == WRAP:
-                    period = period_of(boxes.padding, length)
-                    if self.is_unsigned or not -size <= begin <= length:
-                        begin = <uint64_t>begin % period if self.is_unsigned else begin % period
-                else:
-                    begin = min(max(INT64_MAX if self.is_unsigned and begin < 0 else begin, -size), length)
-                begins[box * named + i], boxes.any_outside = begin, True
+                begins[box * named + i], boxes.any_outside = self.near_begin(begin, size, length), True
         return 0
+
+    cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept:
+        """A begin that gives the same values, and is too near the input for any sum to overflow."""
+        cdef bint past_int64 = self.is_unsigned and begin < 0
+        if not past_int64 and -size <= begin <= length:
+            return begin
+        if self.list.padding == REFLECT or self.list.padding == WRAP:
+            period = period_of(self.list.padding, length)
+            return <int64_t>(<uint64_t>begin % period) if past_int64 else begin % period
+        return length if past_int64 or begin > 0 else -size
 
     cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1:
         cdef int64_t bits = self.list.begins[box * self.list.named + entry]
         begin = <object><uint64_t>bits if self.is_unsigned else <object>bits
-        place = [int(i) for i in np.unravel_index(box, shape_tuple(self.list.batch.ndim, self.list.batch.lengths))]
+        batch = shape_tuple(self.list.batch.ndim, self.list.batch.lengths)
+        place = [int(i) for i in np.unravel_index(box, batch)]
         name = "the box" if not place else f"box {place[0] if len(place) == 1 else tuple(place)}"
         where = f"outside axis {self.list.axes[entry]} (length {length})"
         if self.sizes[entry] < 0:
@@ -190,7 +203,7 @@ cdef class Boxes:
         )
 
     cdef int pack_flips(self) except -1:
-        """Only an axis longer than 1 gets a bit, so there are no more kinds of flip than elements in a box."""
+        """Only an axis longer than 1 gets a bit, so a box has no fewer elements than kinds of flip."""
         cdef BoxList* boxes = &self.list
         cdef cnp.npy_intp count = boxes.count
         self.flip_bits = cnp.PyArray_ZEROS(1, &count, cnp.NPY_UINT32, False)

@@ -10,5 +10,7 @@ class SupportsArray(Protocol):
 
 
 Integers: TypeAlias = Sequence[SupportsIndex] | SupportsArray
+Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | SupportsArray | None
+Axes: TypeAlias = SupportsIndex | Integers | None
 Entry: TypeAlias = int | slice | EllipsisType | None
 Key: TypeAlias = SupportsIndex | Entry | tuple[SupportsIndex | Entry, ...]

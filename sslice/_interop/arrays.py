@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from sslice._interop import dlpack, pytorch
-from sslice._interop.dtypes import refuse_opaque
+from sslice._interop.dtypes import ML_CODES, refuse_opaque
 
 # Asked to export any other dtype, TensorFlow aborts the process.
 _TENSORFLOW_EXPORTS = r"bool|(u?int|b?float|complex)(8|16|32|64|128)"
@@ -50,6 +50,14 @@ def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
 def as_array(data: Any) -> NDArray[Any]:
     view = _view(data)
     return np.asarray(data) if view is None else view
+
+
+def as_numbers(data: Any) -> NDArray[Any]:
+    """`as_array`, but torch widens its bfloat16 and float8, which NumPy may be unable to read."""
+    array = as_array(data)
+    if array.dtype.type.__name__ in ML_CODES and pytorch.is_tensor(data):
+        return as_array(data.float())
+    return array
 
 
 def as_shared_array(out: Any) -> NDArray[Any]:

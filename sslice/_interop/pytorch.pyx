@@ -123,8 +123,9 @@ cdef cnp.dtype read_dtype(dtype):
     cdef DescrPointer read
     if cnp.PyArray_DescrCheck(dtype):
         return <cnp.dtype>dtype
-    if type(dtype) is not type and (TorchTensor is not None or find_torch()) and isinstance(dtype, torch.dtype):
-        return element_of_torch(dtype).dtype
+    if type(dtype) is not type and (TorchTensor is not None or find_torch()):
+        if isinstance(dtype, torch.dtype):
+            return element_of_torch(dtype).dtype
     PyArray_DescrConverter(dtype, &read)
     result = <cnp.dtype>read
     Py_DECREF(result)
