@@ -42,6 +42,45 @@ def test_an_index_that_shrinks_the_input():
     assert sslice.slice(x, Meddler(lambda: x.resize(2, refcheck=False))).tolist() == [0, 1]
 
 
+class Late:
+    """An array that does something first."""
+
+    def __init__(self, action, array):
+        self.action, self.array = action, array
+
+    def __array__(self, dtype=None, copy=None):
+        self.action()
+        return self.array
+
+
+def test_a_pad_that_shrinks_the_input():
+    x = np.arange(100_000.0)
+    pad = np.array([Meddler(lambda: x.resize(2, refcheck=False), 7)])
+    assert sslice.crop(x, 1, 3, pad=pad).tolist() == [1, 7, 7]
+
+
+def test_a_later_input_that_shrinks_an_earlier_one():
+    x = np.arange(100_000)
+    late = Late(lambda: x.resize(2, refcheck=False), np.array([7]))
+    assert sslice.concatenate([x, late]).tolist() == [0, 1, 7]
+
+
+def test_an_input_that_changes_the_other_arguments():
+    begin, scale, pad = np.array([1]), np.ones(2), np.array([7.0, 8.0])
+
+    def change():
+        begin[0] = pad[1] = 99
+        scale.resize((2, 1))
+
+    result = sslice.crop(Late(change, np.array([1.0, 2.0])), begin, 2, scale=scale, pad=pad)
+    assert result.tolist() == [[2, 8]]
+
+
+def test_rounding_a_scale_calls_no_hook():
+    with np.errstate(over="call", call=lambda *_: pytest.fail("ran once the input was located")):
+        assert sslice.copy(np.float32([1, 1]), scale=np.array([2, 1e300])).tolist() == [2, np.inf]
+
+
 def test_a_container_that_lies_about_slicing():
     class Endless(list):
         def __getitem__(self, key):

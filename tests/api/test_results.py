@@ -12,13 +12,20 @@ from arrays import CALLS, arange, assert_same
 import sslice
 from sslice import Tensor
 
+JOBS = {
+    "convert": (lambda x: sslice.copy(x, "f4", scale=2), lambda x: np.float32(2 * x)),
+    "crop": (lambda x: sslice.crop(x, [2, 0], 2, pad="edge"), lambda x: x[[[2, 2], [0, 1]]]),
+    "stack": (lambda x: sslice.stack([x, x], 1), lambda x: np.stack([x, x], 1)),
+    "concatenate": (lambda x: sslice.concatenate([x, x]), lambda x: np.concatenate([x, x])),
+}
+
 
 def mapped(x, folder):
     np.save(folder / "x.npy", x)
     return np.load(folder / "x.npy", mmap_mode="r")
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", CALLS | JOBS)
 @pytest.mark.parametrize(
     ("hold", "kind"),
     [
@@ -33,7 +40,7 @@ def mapped(x, folder):
     ids=["ndarray", "strided", "subclass", "memmap", "Tensor", "buffer", "list"],
 )
 def test_the_result_is_of_the_inputs_kind(tmp_path, name, hold, kind):
-    call, reference = CALLS[name]
+    call, reference = (CALLS | JOBS)[name]
     x = arange(3, 4)
     given = hold(x, tmp_path)
     gc.collect()
