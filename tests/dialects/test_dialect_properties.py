@@ -40,6 +40,23 @@ def may_refuse(target, index, shape, error):
     return target in WINDOW_TARGETS and arange(*shape)[index].size == 0
 
 
+def gives_a_true_reason(target, index, known, given, error):
+    """Whether what a refusal says of the target and of the shape is so. `given` hides some of `known`."""
+    merges, windows = len(known) > MAX_RANK.get(target, 32), target in WINDOW_TARGETS
+    huge, unknown, result = max(known) > 2**24, None in given, result_shape(select(index, known, "index"))
+    reasons = {
+        "unknown size, and the target": windows and unknown,
+        "result is empty": windows and 0 in result,
+        "has a step": target == "onednn",
+        "longer than the target's limit": huge and target != "onnx",
+        "computes lengths exactly": huge and target == "nnapi",
+        "must merge": merges and (unknown or math.prod(filter(None, known)) >= 2**24),
+        "a flat empty result": merges and unknown and 0 in result,
+        "cannot infer": merges and unknown,
+    }
+    return any(holds for words, holds in reasons.items() if words in str(error))
+
+
 @pytest.mark.parametrize(("unknown", "count"), [(0, 1000), (0.3, 500)])
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_indices(target, unknown, count):
@@ -125,11 +142,11 @@ def test_only_untranslatable_escapes_at_high_ranks_and_with_unknown_sizes(target
         index, unknown = random_index(rng, known), rng.choice([0, 0.05, 0.1, 0.5])
         if sum(entry is None for entry in index) > 32 - len(known):
             continue
+        given = [None if n < 2**24 and rng.random() < unknown else n for n in known]
         try:
-            operators = translate(
-                index, [None if n < 2**24 and rng.random() < unknown else n for n in known], target
-            )
-        except Untranslatable:
+            operators = translate(index, given, target)
+        except Untranslatable as error:
+            assert gives_a_true_reason(target, index, tuple(known), given, error), (index, given)
             continue
         if math.prod(known) >= 2**63:  # no such tensor exists to follow through the list
             continue
@@ -185,10 +202,17 @@ def test_what_is_said_of_an_unknown_size_holds_on_every_valid_size():
         if not results:
             continue
         assert all(operator.output_shape((None,)) in (y.shape, (None,)) for y in results.values()), operator
-        with contextlib.suppress(Untranslatable):
+        try:
             index = operator.index((None,))
-            for shape, result in results.items():
-                assert_same(arange(*shape)[index], result, (operator, shape))
-            check_translation(operator, index, (None,), results, rng.choice(TARGETS))
+        except Untranslatable as error:
+            assert "needs a known size" in str(error), operator
+            continue
+        for shape, result in results.items():
+            assert_same(arange(*shape)[index], result, (operator, shape))
+        target = rng.choice(TARGETS)
+        try:
+            check_translation(operator, index, (None,), results, target)
             compared += 1
+        except Untranslatable:
+            assert target in WINDOW_TARGETS, (operator, target)
     assert compared > 1000

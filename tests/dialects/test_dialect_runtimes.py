@@ -65,7 +65,10 @@ def test_values_as_inputs_of_the_graph(target):
     for (source, shape, x, runs), dtype in zip(cases_with_values(target, 100), itertools.cycle(DTYPES)):
         try:
             operators = translate(source, shape, target)
-        except Untranslatable:
+        except Untranslatable as error:
+            reasons = ["with offset", "a backward start", "is clamped to the first element"]
+            reasons += ["-1 would mean the rest", "runs backwards with"] * (target == "onnx")
+            assert "Value(" in str(error) and any(reason in str(error) for reason in reasons), (source, shape)
             continue
         if operators == [source] and target == "onnx" and min(source.steps) < 0:
             continue  # passed through, with whatever onnxruntime makes of the source
