@@ -1,41 +1,73 @@
-"""Train a small model on random crops, which forked DataLoader workers cut with sslice."""
+"""CIFAR-style augmentation in forked DataLoader workers: pad, crop, flip and normalise in one call."""
+
+from timeit import repeat
 
 import numpy as np
 import torch
 
 import sslice
 
-FRAME, CROP = 96, 32
+SIDE, MARGIN, BATCH = 32, 4, 64
+mean, std = np.float32([[0.491, 0.482, 0.447], [0.247, 0.243, 0.262]])[..., None, None]
+scale, offset = 1 / (255 * std), -mean / std
 
 
-class RandomCrops(torch.utils.data.Dataset):
-    """BGR frames with a red or a blue tint, as RGB planes. The label says which."""
+def draw(indices):
+    """For each image, where its box begins and whether it is mirrored. torch seeds each worker apart."""
+    shifts = torch.randint(-MARGIN, MARGIN + 1, (len(indices), 2)).numpy()
+    flip = np.outer(torch.rand(len(indices)) < 0.5, [False, False, True])
+    return np.column_stack([indices, shifts]), flip
+
+
+def with_sslice(planes, begin, flip):
+    # A size of None picks the image. `pad=offset` is black, normalised.
+    return sslice.crop(
+        planes, begin, [None, SIDE, SIDE], axes=[0, 2, 3], flip=flip,
+        pad=offset, dtype=np.float32, scale=scale, offset=offset,
+    )  # fmt: skip
+
+
+def with_numpy(planes, begin, flip):
+    padded = np.pad(planes[begin[:, 0]], [(0, 0), (0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)])
+    crops = [
+        image[:, y : y + SIDE, x : x + SIDE][..., :: -1 if mirrored else 1]
+        for image, (y, x), mirrored in zip(padded, begin[:, 1:] + MARGIN, flip[:, 2], strict=True)
+    ]
+    return np.stack(crops) * scale + offset
+
+
+class Tinted(torch.utils.data.Dataset):
+    """Images with a red or a blue tint. The label says which."""
 
     def __init__(self, count):
         self.labels = np.arange(count) % 2
-        self.frames = np.random.default_rng(0).integers(0, 128, (count, FRAME, FRAME, 3), np.uint8)
-        self.frames[np.arange(count), ..., 2 * self.labels] += 100
+        images = np.random.default_rng(0).integers(0, 128, (count, SIDE, SIDE, 3), np.uint8)
+        images[np.arange(count), ..., 2 * self.labels] += 100
+        self.planes = images.transpose(0, 3, 1, 2)
 
     def __len__(self):
-        return len(self.frames)
+        return len(self.labels)
 
-    def __getitem__(self, i):
-        top, left = torch.randint(FRAME - CROP + 1, (2,)).tolist()
-        planes = self.frames[i, ..., ::-1].transpose(2, 0, 1)
-        # The result is an ndarray, which default_collate stacks as it would NumPy's own.
-        return sslice.slice(planes, [0, top, left], [3, CROP, CROP]), self.labels[i]
+    def __getitems__(self, indices):
+        """The loader asks for a whole batch. The samples are ndarrays, which default_collate stacks."""
+        return list(zip(with_sslice(self.planes, *draw(indices)), self.labels[indices], strict=True))
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
+    data = Tinted(16 * BATCH)
+    job = data.planes, *draw(range(BATCH))
+    assert np.array_equal(with_sslice(*job), with_numpy(*job))
+    for way in (with_sslice, with_numpy):
+        print(f"{way.__name__}: {min(repeat(lambda way=way: way(*job), number=1)) * 1e3:.3f} ms")
+
     loader = torch.utils.data.DataLoader(
-        RandomCrops(256), batch_size=16, shuffle=True, num_workers=2, multiprocessing_context="fork"
+        data, BATCH, shuffle=True, num_workers=2, multiprocessing_context="fork"
     )
     model = torch.nn.Sequential(torch.nn.Conv2d(3, 2, 3), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
     optimizer = torch.optim.SGD(model.parameters(), lr=0.5)
-
     for crops, labels in loader:
-        scores = model(crops / 255 - 0.5)
+        scores = model(crops)
         optimizer.zero_grad()
         torch.nn.functional.cross_entropy(scores, labels).backward()
         optimizer.step()

@@ -1,15 +1,27 @@
-"""Crop BGR camera frames into the RGB planes of an NCHW batch, in one pass each."""
+"""BGR camera frames to a normalised float32 NCHW batch, in one pass."""
+
+from timeit import repeat
 
 import numpy as np
 
 import sslice
 
-frames = np.random.default_rng(0).integers(0, 256, (4, 720, 1280, 3), np.uint8)
-batch = np.empty((len(frames), 3, 640, 640), np.uint8)
+frames = list(np.random.default_rng(0).integers(0, 256, (4, 720, 1280, 3), np.uint8))
+mean, std = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+scale, offset = 1 / (255 * std), -mean / std
 
-for frame, slot in zip(frames, batch, strict=True):
-    # NumPy only describes the crop, the channel swap and the transpose. sslice moves the bytes.
-    sslice.copy(frame[40:680, 320:960, ::-1].transpose(2, 0, 1), out=slot)
+# NumPy only describes the crop, the channel swap and the transpose.
+planes = [frame[40:680, 320:960, ::-1].transpose(2, 0, 1) for frame in frames]
 
-assert np.array_equal(batch[:, 0], frames[:, 40:680, 320:960, 2])
-print("batch", batch.shape)
+
+def with_sslice():
+    return sslice.stack(planes, dtype=np.float32, scale=scale, offset=offset)
+
+
+def with_numpy():
+    return np.ascontiguousarray(np.stack(planes), np.float32) * scale + offset
+
+
+assert np.array_equal(with_sslice(), with_numpy())
+for way in (with_sslice, with_numpy):
+    print(f"{way.__name__}: {min(repeat(way, number=1)) * 1e3:.3f} ms")

@@ -30,12 +30,21 @@ def test_example(python, path):
     assert python(path.read_text())
 
 
+@pytest.mark.frameworks
+def test_recipes():
+    for package in ("cv2", "torch"):
+        pytest.importorskip(package)
+    test_page("docs/recipes.md")
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/dialects.md"])
 def test_page(page):
     assert_examples_pass((ROOT / page).read_text().replace("```", "\n"), {})
 
 
-@pytest.mark.parametrize("name", ["Tensor", "Plan", "slice", "strided_slice", "square", "copy"])
+@pytest.mark.parametrize(
+    "name", ["Tensor", "Plan", "slice", "strided_slice", "square", "copy", "crop", "stack", "concatenate"]
+)
 def test_docstring(name):
     assert_examples_pass(getattr(sslice, name).__doc__, dict(vars(sslice)))
 
