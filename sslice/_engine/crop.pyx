@@ -20,11 +20,11 @@ from sslice._indexing.boxes cimport CONSTANT
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range
 from sslice._kernels.dispatch cimport kernels
-from sslice._kernels.job cimport Job, Pair, Scratch, Usage
+from sslice._kernels.job cimport NEAR_BYTES, Job, Pair, Scratch, Usage
 from sslice._kernels.loop cimport Axis, Loop, count_items, footprint, magnitude
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.tables cimport MAX_GROUP_BYTES
-from sslice._kernels.vector cimport LINE, prefetch
+from sslice._kernels.vector cimport LINE
 
 
 cdef enum:
@@ -32,8 +32,7 @@ cdef enum:
     DIRECT_ITEM = 32  # bytes: from here up, a plain copy's pieces go straight to the target
     LISTED_BYTES = 512  # in a box that is a column, at most
     LISTED_PIECES = 16
-    PREFETCHED_LINES = 96  # about as many as a core can wait for at once
-    PREFETCHED_BOXES = 16
+    PREFETCHED_BYTES = 4 << 10  # about as much as a core can wait for at once
 
 # How far a step along each axis moves in each array.
 cdef struct Strides:
@@ -58,12 +57,14 @@ cdef struct Crop:
     const Finish* finish
     View source
     Py_ssize_t source_strides[MAX_RANK]
+    Py_ssize_t dense_bytes  # of an input that has no gaps; otherwise 0
     Py_ssize_t target_size
     Place origin
     Strides box_strides  # by axis of the input
     Strides batch_strides
     int coefficient_axis  # of the input, or -1
     Kind* kinds  # by their flips
+    Py_ssize_t boxes_ahead  # the box that is prefetched while one is copied
     Py_ssize_t parts  # of each box, for the threads to share
 
     Py_ssize_t cell_lengths[MAX_RANK]
@@ -71,10 +72,6 @@ cdef struct Crop:
     Py_ssize_t cell_offset
     uint32_t short_bit[MAX_RANK]  # in the number of a cell's shape, where the last along this axis is shorter
     int cell_shapes
-
-    Py_ssize_t lines[PREFETCHED_LINES]  # from the start of a box
-    int line_count
-    Py_ssize_t boxes_ahead
 
 
 cdef inline void step(Place* place, const Strides* strides, int axis, Py_ssize_t count) noexcept nogil:
@@ -94,17 +91,15 @@ cdef inline Place place_of(const Crop* crop, Py_ssize_t box) noexcept nogil:
 
 
 cdef inline bint find_box(const Crop* crop, Py_ssize_t box, Py_ssize_t* offset) noexcept nogil:
-    """Whether a box is inside the input. `offset` is its start there, or that of the nearest that is."""
+    """Whether a box is inside the input. `offset` is where it starts there, or would."""
     cdef const BoxList* boxes = crop.boxes
     cdef const int64_t* begins = boxes.begins + box * boxes.named
-    cdef Py_ssize_t nearest, latest, start = 0
+    cdef Py_ssize_t start = 0
     cdef bint inside = True
     for i in range(boxes.named):
         axis = boxes.axes[i]
-        latest = crop.source.lengths[axis] - boxes.box.lengths[axis]
-        nearest = max(min(begins[i], latest), 0)
-        inside &= (nearest == begins[i]) & (latest >= 0)
-        start += nearest * crop.source_strides[axis]
+        inside &= (begins[i] >= 0) & (begins[i] <= crop.source.lengths[axis] - boxes.box.lengths[axis])
+        start += begins[i] * crop.source_strides[axis]
     offset[0] = start
     return inside
 
@@ -129,40 +124,50 @@ cdef inline void assemble_in_target(const Crop* crop, const Cell* cell, View tar
     assemble(&crop.source, cell, crop.boxes.padding, &target)
 
 
+cdef inline bint is_readable(const Crop* crop, const Cell* cell) noexcept nogil:
+    """Whether a cell that crosses an edge reaches only other elements of the input, as the next row's."""
+    cdef Py_ssize_t lowest = 0, stride, first, last, highest = 0
+    for axis in range(crop.source.ndim):
+        stride, first, last = crop.source_strides[axis], cell.starts[axis], cell.starts[axis] + cell.lengths[axis] - 1
+        if stride < 0:
+            first, last = crop.source.lengths[axis] - 1 - last, crop.source.lengths[axis] - 1 - first
+        lowest, highest = lowest + first * magnitude(stride), highest + last * magnitude(stride)
+    return lowest >= 0 and highest < crop.dense_bytes
+
+
 cdef inline void copy_cell(
-    const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Scratch* scratch
+    const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Py_ssize_t ahead, Scratch* scratch
 ) noexcept nogil:
     cdef char assembled[CELL_BYTES + LINE]
     cdef int ndim = crop.source.ndim
     cdef bint inside = True, touches = True
-    cdef Pair pair = Pair(crop.source.data, place.target, place.coefficient)
+    cdef Pair pair = Pair(crop.source.data, place.target, place.coefficient, ahead)
     for axis in range(ndim):
         inside &= 0 <= cell.starts[axis] <= crop.source.lengths[axis] - cell.lengths[axis]
         touches &= max(cell.starts[axis], 0) < min(cell.starts[axis] + cell.lengths[axis], crop.source.lengths[axis])
-    cdef const Job* job = kind.cells + 2 * shape + (not inside)
-    if inside:
+    cdef const Job* job = kind.cells + 2 * shape
+    cdef View target = View(place.target, ndim, &cell.lengths[0], &crop.box_strides.target[0], crop.target_size)
+    cdef View other = View(NULL, ndim, &cell.lengths[0], &crop.cell_strides[0], crop.source.itemsize)
+    if inside or (touches and crop.boxes.padding == CONSTANT and is_readable(crop, cell)):
         for axis in range(ndim):
             pair.source += cell.starts[axis] * crop.source_strides[axis]
         kernels.walk(job, &pair, 0, job.tiles, scratch)
-        return
-
-    cdef View target = View(place.target, ndim, &cell.lengths[0], &crop.box_strides.target[0], crop.target_size)
-    cdef View other = View(NULL, ndim, &cell.lengths[0], &crop.cell_strides[0], crop.source.itemsize)
-    if touches or crop.boxes.padding != CONSTANT:
+    elif touches or crop.boxes.padding != CONSTANT:
         if kind.direct:
             assemble_in_target(crop, cell, target)
         else:
+            pair.ahead = 0
             pair.source = other.data = assembled + (-<size_t>assembled & (LINE - 1)) + crop.cell_offset
             assemble(&crop.source, cell, crop.boxes.padding, &other)
-            kernels.walk(job, &pair, 0, job.tiles, scratch)
-    if crop.boxes.padding == CONSTANT:
+            kernels.walk(job + 1, &pair, 0, job[1].tiles, scratch)
+    if not inside and crop.boxes.padding == CONSTANT:
         other.data = place.fill
         other.strides = &crop.box_strides.fill[0]
         fill_margins(&crop.source, cell, &other, &target)
 
 
 cdef void copy_cells(
-    const Crop* crop, Py_ssize_t box, Py_ssize_t first, Py_ssize_t last, Scratch* scratch
+    const Crop* crop, Py_ssize_t box, Py_ssize_t first, Py_ssize_t last, Py_ssize_t ahead, Scratch* scratch
 ) noexcept nogil:
     cdef const BoxList* boxes = crop.boxes
     cdef Py_ssize_t at, along, rest, size, full
@@ -183,19 +188,12 @@ cdef void copy_cells(
             shape |= crop.short_bit[axis] if cell.lengths[axis] < full else 0
         for i in range(boxes.named):
             cell.starts[boxes.axes[i]] += boxes.begins[box * boxes.named + i]
-        copy_cell(crop, &crop.kinds[flips_of(boxes, box)], &cell, shape, place, scratch)
-
-
-cdef inline void prefetch_box(const Crop* crop, Py_ssize_t box) noexcept nogil:
-    cdef Py_ssize_t offset
-    find_box(crop, box, &offset)
-    for i in range(crop.line_count):
-        prefetch(crop.source.data + offset + crop.lines[i])
+        copy_cell(crop, &crop.kinds[flips_of(boxes, box)], &cell, shape, place, ahead, scratch)
 
 
 cdef void copy_boxes(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef const Crop* crop = <const Crop*>work
-    cdef Py_ssize_t offset, end, parts = crop.parts, box = first // parts
+    cdef Py_ssize_t offset, later, end, parts = crop.parts, box = first // parts
     cdef const Job* job
     cdef Place place
     cdef Pair pair
@@ -204,14 +202,16 @@ cdef void copy_boxes(const void* work, Py_ssize_t first, Py_ssize_t last) noexce
     first, last = first - box * parts, last - box * parts
     while last > 0:
         end = min(last, parts)
-        if end == parts and box + crop.boxes_ahead < crop.boxes.count:
-            prefetch_box(crop, box + crop.boxes_ahead)
-        if find_box(crop, box, &offset):
+        inside = find_box(crop, box, &offset)
+        later = offset
+        if box + crop.boxes_ahead < crop.boxes.count:
+            find_box(crop, box + crop.boxes_ahead, &later)
+        if inside:
             job, place = crop.kinds[flips_of(crop.boxes, box)].whole, place_of(crop, box)
-            pair = Pair(crop.source.data + offset, place.target, place.coefficient)
+            pair = Pair(crop.source.data + offset, place.target, place.coefficient, later - offset)
             kernels.walk(job, &pair, share_of(job.tiles, first, parts), share_of(job.tiles, end, parts), scratch)
         else:
-            copy_cells(crop, box, first, end, scratch)
+            copy_cells(crop, box, first, end, later - offset, scratch)
         box, first, last = box + 1, 0, last - parts
     close_scratch(scratch, True)
 
@@ -258,6 +258,13 @@ cdef void shape_cells(Crop* crop) noexcept:
         crop.parts *= (crop.boxes.box.lengths[axis] - 1) // lengths[axis] + 1
         crop.short_bit[axis] = crop.cell_shapes if crop.boxes.box.lengths[axis] % lengths[axis] else 0
         crop.cell_shapes += crop.short_bit[axis]
+    pack_like(crop.cell_strides, &crop.source, crop.source.lengths)
+    crop.dense_bytes = count_elements(&crop.source) * cell.itemsize
+    for axis in range(ndim):
+        if crop.source.lengths[axis] > 1 and crop.cell_strides[axis] != crop.source_strides[axis]:
+            crop.dense_bytes = 0
+        if magnitude(crop.source_strides[axis]) % cell.itemsize:
+            crop.dense_bytes = 0
     crop.cell_offset = pack_like(crop.cell_strides, &crop.source, lengths)
 
 
@@ -272,29 +279,6 @@ cdef Py_ssize_t pack_like(Py_ssize_t* strides, const View* source, const Py_ssiz
         strides[axis] = -stride if source.strides[axis] < 0 else stride
         offset += (lengths[axis] - 1) * stride if source.strides[axis] < 0 else 0
     return offset
-
-
-cdef void list_lines(Crop* crop) noexcept:
-    """The cache lines that a box starts with, in the order of the input's memory."""
-    cdef Py_ssize_t strides[MAX_RANK]
-    cdef Py_ssize_t offset, rest, last = PY_SSIZE_T_MAX
-    cdef View box = crop.source
-    cdef Loop loop
-    box.lengths = &crop.boxes.box.lengths[0]
-    pack_like(strides, &box, box.lengths)
-    cdef View packed = View(NULL, box.ndim, box.lengths, &strides[0], box.itemsize)
-    build_loop(&loop, &box, NULL, &packed)
-    crop.line_count = 0
-    for item in range(min(count_items(&loop), <Py_ssize_t>PREFETCHED_LINES)):
-        offset, rest = loop.source_offset, item
-        for i in range(loop.ndim):
-            offset, rest = offset + rest % loop.axes[i].count * loop.axes[i].source, rest // loop.axes[i].count
-        for i in range(min((loop.item - 2 + LINE) // LINE + 1, <Py_ssize_t>PREFETCHED_LINES)):
-            line = offset + min(i * LINE, loop.item - 1)
-            if crop.line_count < PREFETCHED_LINES and not (i == 0 and 0 <= line - last < LINE // 2):
-                crop.lines[crop.line_count] = last = line
-                crop.line_count += 1
-    crop.boxes_ahead = min(PREFETCHED_LINES // crop.line_count, <Py_ssize_t>PREFETCHED_BOXES)
 
 
 cdef void build_box_loop(
@@ -315,11 +299,9 @@ cdef void build_box_loop(
 cdef int plan_cells(Crop* crop, uint32_t flips, Usage usage) except -1:
     cdef Kind* kind = &crop.kinds[flips]
     cdef Py_ssize_t lengths[MAX_RANK]
-    cdef Usage assembled
     cdef Job* job
     usage.runs, usage.divided_cost = usage.runs * crop.parts, PY_SSIZE_T_MAX
-    assembled = usage
-    assembled.streaming_traffic, assembled.cold = PY_SSIZE_T_MAX, False
+    usage.streaming_traffic = PY_SSIZE_T_MAX
     kind.cells = jobs.new_jobs(2 * crop.cell_shapes)
     for shape in range(crop.cell_shapes):
         for axis in range(crop.source.ndim):
@@ -330,11 +312,10 @@ cdef int plan_cells(Crop* crop, uint32_t flips, Usage usage) except -1:
         build_box_loop(&job.loop, crop, crop.source_strides, lengths, flips)
         if shape == 0:
             kind.direct = not crop.finish and (job.loop.item >= DIRECT_ITEM or job.loop.ndim == 0)
-        if crop.parts > 1:  # or the cell is the box, which is not inside
-            jobs.prepare(job, crop.finish, &usage)
+        jobs.prepare(job, crop.finish, &usage)
         if not kind.direct:
             build_box_loop(&job[1].loop, crop, crop.cell_strides, lengths, flips)
-            jobs.prepare(job + 1, crop.finish, &assembled)
+            jobs.prepare(job + 1, crop.finish, &usage)
     return 0
 
 
@@ -384,11 +365,9 @@ cdef int copy_kinds(Crop* crop, Usage usage, Py_ssize_t cost, bint faults) excep
     if not crop.kinds:
         raise MemoryError()
     try:
-        crop.parts, crop.boxes_ahead = 1, crop.boxes.count
+        crop.parts = 1
         if crop.boxes.any_outside:
             shape_cells(crop)
-        if crop.boxes.count > 1:
-            list_lines(crop)
         plan_kinds(crop, usage)
         jobs.run(copy_boxes, crop, crop.boxes.count * crop.parts, cost, faults)
     finally:
@@ -419,7 +398,7 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
         held > FAULTING_BYTES and boxes.count * footprint(loop, False, FAULT_UNIT) > FAULTING_BYTES
     )
     cdef Usage usage = jobs.lone_usage
-    usage.runs, usage.cold = boxes.count, boxes.count > 1 and held > jobs.NEAR_BYTES
+    usage.runs, usage.cold = boxes.count, boxes.count > 1 and held > NEAR_BYTES
     if (
         boxes.count > 1
         and not (boxes.flips or boxes.any_outside or target.strides)
@@ -428,5 +407,7 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
         and pieces * loop.target_item <= MAX_GROUP_BYTES
     ):
         return copy_as_columns(&work, &job, target, usage, faults)
-    usage.cold &= pieces * loop.item > PREFETCHED_LINES * LINE
+    cdef Py_ssize_t read = footprint(loop, False, LINE)
+    # A larger box is prefetched by its job, a little further on within itself.
+    work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= 4 * PREFETCHED_BYTES else boxes.count
     return copy_kinds(&work, usage, cost, faults)

@@ -10,7 +10,6 @@ cdef enum:
     # units, a job gives up the GIL however little it moves.
     FAULT_UNIT = 16 << 10
     FAULTING_BYTES = 256 << 10
-    NEAR_BYTES = 1 << 20  # of an input that the L2 cache is likely to hold
 
 cdef Usage lone_usage  # of a job that runs once
 cdef bint observed  # a hook is set, so that no call may take a short cut

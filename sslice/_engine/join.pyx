@@ -15,7 +15,7 @@ from sslice._engine.loop cimport build_loop, count_elements, find_cycle, list_st
 from sslice._engine.transfer cimport run_job
 from sslice._indexing.index cimport MAX_RANK
 from sslice._kernels.dispatch cimport kernels
-from sslice._kernels.job cimport Pair, Scratch, Usage
+from sslice._kernels.job cimport PREFETCHED_SHARE, Pair, Scratch, Usage
 from sslice._kernels.loop cimport Axis, Loop, footprint, magnitude
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.tables cimport MAX_JOINED, MAX_TAPS, Layout, Source
@@ -66,7 +66,7 @@ cdef inline void copy_share(
     const Join* join, const Part* part, const Job* job, Py_ssize_t first, Py_ssize_t last, Py_ssize_t shares,
     Scratch* scratch,
 ) noexcept nogil:
-    cdef Pair pair = Pair(part.data, join.target.data + part.start * join.strides[join.axis], 0)
+    cdef Pair pair = Pair(part.data, join.target.data + part.start * join.strides[join.axis], 0, 0)
     if part.finish and part.finish.axis == join.axis:
         pair.first_coefficient = part.start
     kernels.walk(job, &pair, share_of(job.tiles, first, shares), share_of(job.tiles, last, shares), scratch)
@@ -271,7 +271,7 @@ cdef int join(Part* parts, Py_ssize_t count, int axis, const View* target) excep
         return run_in_bands(&work, parts, nbytes, cost, faults)
     # Parts may differ in size, so what depends on the whole call is settled here.
     work.usage.streaming_traffic = 0 if cost > work.usage.streaming_traffic else PY_SSIZE_T_MAX
-    work.usage.cold = cost * 3 > jobs.lone_usage.streaming_traffic
+    work.usage.cold = cost * PREFETCHED_SHARE > jobs.lone_usage.streaming_traffic
     work.usage.divided_cost = 0 if cost >= work.usage.divided_cost else PY_SSIZE_T_MAX
     work.slices = (nbytes - 1) // min(<Py_ssize_t>SLICE_BYTES, work.usage.largest_tile) + 1
     work.slices_per_index = work.slices // length

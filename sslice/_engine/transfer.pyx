@@ -14,9 +14,6 @@ from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._runtime.memory cimport allocate, release
 
 
-cdef enum:
-    UNPLANNED_ITEMS = 64  # are moved in less time than a job takes to prepare
-
 cdef struct Work:
     const Job* job
     Pair pair
@@ -42,7 +39,7 @@ cdef void walk_away_from_target(const void* given, Py_ssize_t _first, Py_ssize_t
 
 
 cdef void run_job(const Job* job, const char* source, char* target, bint faults) noexcept:
-    cdef Work work = Work(job, Pair(source, target, 0))
+    cdef Work work = Work(job, Pair(source, target, 0, 0))
     jobs.run(walk_forward, &work, job.tiles, job.cost, faults)
 
 
@@ -56,11 +53,16 @@ cdef inline int plan_and_run(
         usage.streaming_traffic, usage.overlaps = PY_SSIZE_T_MAX, overlap == SHIFTED
     jobs.prepare(job, finish, &usage)
     if overlap == SHIFTED:
-        work = Work(job, Pair(source, target, 0))
+        work = Work(job, Pair(source, target, 0, 0))
         jobs.run(walk_away_from_target, &work, 1, 0, faults or job.cost >= usage.divided_cost)
     else:
         run_job(job, source, target, faults)
     return 0
+
+
+cdef inline bint is_slight(const Loop* loop) noexcept:
+    """Too little to share, or to give up the GIL for."""
+    return not jobs.observed and not may_fault(loop) and count_items(loop) * loop.item < FAULTING_BYTES
 
 
 cdef int transfer(
@@ -82,7 +84,7 @@ cdef int transfer(
         loop.cycle = find_cycle(target, finish.axis)
     elif overlap == IN_PLACE:
         return 0
-    elif overlap == APART and count_items(loop) <= UNPLANNED_ITEMS and not (jobs.observed or may_fault(loop)):
+    elif overlap == APART and kernels.needs_no_job(loop) and is_slight(loop):
         kernels.move(loop, source.data, target.data)
         return 0
     if overlap == TANGLED:

@@ -15,6 +15,7 @@ include "shuffle.pxi"
 include "transpose.pxi"
 include "numbers.pxi"
 include "coefficients.pxi"
+include "blocks.pxi"
 include "convert.pxi"
 include "choose.pxi"
 include "tiles.pxi"
@@ -28,6 +29,7 @@ cdef Kernels kernels = Kernels(
     prepare,
     walk,
     move_loop,
+    needs_no_job,
 )
 
 table = PyCapsule_New(&kernels, "sslice._kernels", NULL)

@@ -6,7 +6,7 @@ from sslice._kernels.vector cimport (
     I32s,
     U32s,
     Vector,
-    extend_u16,
+    load_u16,
     narrow_halves,
     pack_32,
     where,
@@ -42,7 +42,7 @@ cdef inline U32s float16_bits(F32s value) noexcept nogil:
 cdef inline F32s from_float16(Vector halves, int half) noexcept nogil:
     if not BASIC:
         return widen_halves(halves, half)
-    cdef I32s bits = <I32s>extend_u16(halves, half)
+    cdef I32s bits = <I32s>load_u16(<char*>&halves, half)
     cdef I32s size = (bits & 0x7FFF) << 13, result = size + REBIAS
     cdef I32s subnormal = <I32s>(<F32s>(size + LEAST_NORMAL) - <float>(1.0 / 16384))
     result = where(size < 0x400 << 13, subnormal, result)

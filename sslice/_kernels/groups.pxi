@@ -71,17 +71,16 @@ cdef inline void move_listed_pieces(Py_ssize_t width, Py_ssize_t piece, const Ti
         target += stride
 
 
-cdef inline void move_pieces(Sides sides, Py_ssize_t width, Py_ssize_t piece, const Tile* tile) noexcept nogil:
+cdef inline void move_in_order(
+    Sides sides, bint passes, Py_ssize_t width, Py_ssize_t piece, const Tile* tile
+) noexcept nogil:
+    """Item by item, or in a pass along the columns for each piece."""
     cdef Axis columns = tile.columns, rows = tile.rows
     cdef Py_ssize_t count = tile.job.table.group.count, i
     cdef const Py_ssize_t* sources = &tile.job.table.group.sources[0]
     cdef const Py_ssize_t* targets = &tile.job.table.group.targets[0]
     cdef const char* source
     cdef char* target
-    cdef bint passes = width < VECTOR and takes_passes(count, columns)
-    if sides == LISTED:
-        move_listed_pieces(width, piece, tile)
-        return
     for row in range(rows.count):
         source, target = tile.source + row * rows.source, tile.target + row * rows.target
         for _ in range(1 if passes else columns.count):
@@ -94,6 +93,15 @@ cdef inline void move_pieces(Sides sides, Py_ssize_t width, Py_ssize_t piece, co
                     move_piece(width, piece, read, written)
             source += columns.source
             target += columns.target
+
+
+cdef inline void move_pieces(Sides sides, Py_ssize_t width, Py_ssize_t piece, const Tile* tile) noexcept nogil:
+    if sides == LISTED:
+        move_listed_pieces(width, piece, tile)
+    elif width < VECTOR and takes_passes(tile.job.table.group.count, tile.columns):
+        move_in_order(sides, True, width, piece, tile)
+    else:
+        move_in_order(sides, False, width, piece, tile)
 
 
 cdef inline void move_with(Sides sides, Py_ssize_t width, Py_ssize_t piece, const Tile* tile) noexcept nogil:

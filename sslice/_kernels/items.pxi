@@ -5,10 +5,11 @@ from libc.string cimport memcpy
 
 from sslice._kernels.job cimport Tile, lengthen_item
 from sslice._kernels.loop cimport Axis, Loop, magnitude
-from sslice._kernels.vector cimport LINE, VECTOR, U64s, Vector, store, zeros
+from sslice._kernels.vector cimport LINE, VECTOR, U64s, Vector, prefetch, store, zeros
 
 cdef enum:
     SHORT_ROW = 8  # with fewer columns, loop overhead outweighs the moves
+    FAR_STRIDE = 8 * LINE  # items this far apart are worth a prefetch each
 
 
 cdef inline void move(Py_ssize_t width, Py_ssize_t extra, const char* source, char* target) noexcept nogil:
@@ -31,30 +32,36 @@ cdef inline void move_row(
         move(width, extra, source + i * row.source, target + i * row.target)
 
 
-cdef inline void fill_row(
-    Py_ssize_t width, const char* source, char* target, Py_ssize_t length
+cdef inline void fill_rows(
+    Py_ssize_t width, Py_ssize_t reach, const char* source, char* target, Py_ssize_t length, Axis rows
 ) noexcept nogil:
-    """A broadcast item of up to 8 bytes, over 8 bytes or more."""
+    """Each row is a broadcast item of up to 8 bytes. `reach` is the widest store that fits `length`."""
     cdef uint64_t word
-    for i in range(8 // width):
-        memcpy(<char*>&word + i * width, source, width)
-    cdef Vector items = <Vector>(<U64s>zeros() + word)
-    cdef Py_ssize_t at = VECTOR - (<size_t>target % VECTOR & -width)
-    if length >= VECTOR:
-        store(target, items)
-        while at < length - VECTOR:
+    cdef Py_ssize_t at
+    for _ in range(rows.count):
+        for i in range(8 // width):
+            memcpy(<char*>&word + i * width, source, width)
+        items = <Vector>(<U64s>zeros() + word)
+        memcpy(target, &items, reach)
+        at = VECTOR - (<size_t>target % VECTOR & -width)
+        while reach == VECTOR and at < length - VECTOR:
             store(target + at, items)
             at += VECTOR
-        store(target + length - VECTOR, items)
-    elif VECTOR > 32 and length >= 32:
-        memcpy(target, &items, 32)
-        memcpy(target + length - 32, &items, 32)
+        memcpy(target + length - reach, &items, reach)
+        source += rows.source
+        target += rows.target
+
+
+cdef inline void fill(Py_ssize_t width, const Tile* tile) noexcept nogil:
+    cdef Py_ssize_t length = width * tile.columns.count
+    if length >= VECTOR:
+        fill_rows(width, VECTOR, tile.source, tile.target, length, tile.rows)
+    elif length >= 32:
+        fill_rows(width, min(32, VECTOR), tile.source, tile.target, length, tile.rows)
     elif length >= 16:
-        memcpy(target, &items, 16)
-        memcpy(target + length - 16, &items, 16)
+        fill_rows(width, 16, tile.source, tile.target, length, tile.rows)
     else:
-        memcpy(target, &word, 8)
-        memcpy(target + length - 8, &word, 8)
+        fill_rows(width, 8, tile.source, tile.target, length, tile.rows)
 
 
 cdef inline bint takes_passes(Py_ssize_t count, Axis outer) noexcept nogil:
@@ -67,12 +74,18 @@ cdef inline void move_rows(Py_ssize_t width, const Tile* tile) noexcept nogil:
     cdef Py_ssize_t extra = tile.item - width
     cdef const char* source = tile.source
     cdef char* target = tile.target
-    cdef bint filling = inner.source == 0 and inner.target == width <= 8 <= width * inner.count and not extra
-    if not filling and takes_passes(inner.count, outer):
+    if inner.source == 0 and inner.target == width <= 8 <= width * inner.count and not extra:
+        fill(width, tile)
+        return
+    if takes_passes(inner.count, outer):
         inner, outer = outer, inner
+    cdef Py_ssize_t ahead = tile.ahead if magnitude(inner.source) >= FAR_STRIDE else 0
     for _ in range(outer.count):
-        if filling:
-            fill_row(width, source, target, width * inner.count)
+        if ahead:
+            for i in range(inner.count):
+                prefetch(source + ahead + i * inner.source)
+                prefetch(source + ahead + i * inner.source + tile.item - 1)
+                move(width, extra, source + i * inner.source, target + i * inner.target)
         elif extra:
             move_row(width, extra, source, target, inner)
         else:

@@ -7,6 +7,10 @@ cdef enum:
     MAX_FINISHING_STEPS = 4
     STAGE_BYTES = 32 << 10  # between the steps of a tile, in the L1 cache
     WINDOW_BYTES = 2 << 10
+    NEAR_BYTES = 1 << 20  # are likely to be in the L2 cache
+    # Within the cache, prefetching what the CPU would costs about as much as it saves. It pays from this
+    # fraction of the traffic that streams.
+    PREFETCHED_SHARE = 3
 
 # Coefficients written out with one for each element, which a thread keeps from tile to tile.
 cdef struct Window:
@@ -28,6 +32,7 @@ cdef struct Pair:
     const char* source
     char* target
     Py_ssize_t first_coefficient
+    Py_ssize_t ahead  # from this source to one that is to be prefetched, or 0
 
 # What a kernel moves in one call: rows of columns of items.
 cdef struct Tile:
@@ -37,6 +42,8 @@ cdef struct Tile:
     Axis columns
     Axis rows
     Py_ssize_t ahead  # where to prefetch, from the source being read; 0 for nowhere
+    int turn  # of `turns` tiles in a row that read the same lines, and so share the prefetching
+    int turns
     bint streaming
     const Step* step
     const Job* job
@@ -79,7 +86,9 @@ cdef struct Job:
     Tiling columns  # always along the loop's innermost axis
     Tiling rows
     int row_axis
+    int first_axis  # along which tiles follow each other, before the rest in their order
     bint finishes
+    bint prefetches  # by its own `ahead`, or by a pair's
     bint streaming
     Py_ssize_t ahead
     Py_ssize_t elements  # in an item; without finishing steps, an element is a byte
@@ -108,8 +117,9 @@ cdef struct Kernels:
     void (*walk)(
         const Job* job, const Pair* pair, Py_ssize_t first, Py_ssize_t last, Scratch* scratch
     ) noexcept nogil
-    # A plain copy with no job, for what is too small to plan.
+    # A plain copy with no job, for a loop that fits the cache, and whether that is as fast.
     void (*move)(const Loop* loop, const char* source, char* target) noexcept nogil
+    bint (*needs_no_job)(const Loop* loop) noexcept nogil
 
 
 cdef inline void lengthen_item(Tile* tile) noexcept nogil:

@@ -25,6 +25,7 @@ from sslice._kernels.arithmetic cimport (
     is_integer,
 )
 from sslice._kernels.vector cimport (
+    LANE,
     VECTOR,
     F32s,
     F64s,
@@ -37,10 +38,7 @@ from sslice._kernels.vector cimport (
     clamp_f64,
     clamp_i32,
     clamp_i64,
-    extend_i16,
     extend_i32,
-    extend_u16,
-    extend_u32,
     f32_to_f64,
     f32_to_i32,
     f64_to_f32,
@@ -50,11 +48,15 @@ from sslice._kernels.vector cimport (
     i32_to_f64,
     load,
     load_i8,
+    load_i16,
     load_u8,
+    load_u16,
+    load_u32,
     pack_16,
     pack_32,
     pack_64,
     store,
+    store_halves,
     where,
     zeros,
 )
@@ -109,16 +111,16 @@ cdef inline void load_narrow(bint floats, Number number, const char* source, Vec
             block[i] = as_lanes(floats, <Vector>(<I32s>(<I32s>load_u8(source, i) != 0) & 1))
     elif number == INT16:
         for i in range(NARROW):
-            block[i] = as_lanes(floats, extend_i16(vector_at(source, i // 2), i % 2))
+            block[i] = as_lanes(floats, load_i16(source, i))
     elif number == UINT16:
         for i in range(NARROW):
-            block[i] = as_lanes(floats, extend_u16(vector_at(source, i // 2), i % 2))
+            block[i] = as_lanes(floats, load_u16(source, i))
     elif number == FLOAT16:
         for i in range(NARROW):
             block[i] = <Vector>from_float16(vector_at(source, i // 2), i % 2)
     elif number == BFLOAT16:
         for i in range(NARROW):
-            block[i] = <Vector>(<U32s>extend_u16(vector_at(source, i // 2), i % 2) << 16)
+            block[i] = <Vector>(<U32s>load_u16(source, i) << 16)
     elif number == FLOAT32:
         for i in range(NARROW):
             block[i] = vector_at(source, i)
@@ -164,7 +166,7 @@ cdef inline void load_wide(
             block[i] = as_doubles(False, to_odd, v) if floats else where(v < 0, zeros() + INT64_MAX, v)
     elif number == UINT32:
         for i in range(WIDE):
-            v = extend_u32(vector_at(source, i // 2), i % 2)
+            v = load_u32(source, i)
             block[i] = <Vector>(<F64s>(v | 0x433LL << 52) - 2.0 ** 52) if floats else v
     elif is_integer(number):
         load_narrow(False, number, source, narrow)
@@ -209,8 +211,11 @@ cdef inline void store_narrow(
         store_vectors(NARROW, target, block)
         return
     if floats and number == FLOAT16:
-        for i in range(NARROW // 2):
-            store(target + i * VECTOR, to_float16(<F32s>block[2 * i], <F32s>block[2 * i + 1]))
+        for i in range(NARROW):
+            if VECTOR > LANE:
+                store_halves(target + i * (VECTOR // 2), <F32s>block[i])
+            elif i % 2:
+                store(target + i // 2 * VECTOR, to_float16(<F32s>block[i - 1], <F32s>block[i]))
         return
     if floats and number == BFLOAT16:
         for i in range(NARROW):
@@ -219,8 +224,11 @@ cdef inline void store_narrow(
         for i in range(NARROW):
             block[i] = f32_to_i32(block[i])
     elif floats:
+        if number == INT8 or number == INT16:  # or the clamp does it
+            for i in range(NARROW):
+                block[i] = <Vector>without_nan(<F32s>block[i])
         for i in range(NARROW):
-            v = clamp_f32(without_nan(<F32s>block[i]), <F32s>limits.low, <F32s>limits.high)
+            v = clamp_f32(<F32s>block[i], <F32s>limits.low, <F32s>limits.high)
             block[i] = <Vector>(v + <float>(3 << 22))  # the sum's last place is 1: its low bits are v, rounded
     elif limits.apply:
         for i in range(NARROW):

@@ -154,6 +154,28 @@ cdef bint build_pattern(
     return add_taps(pattern, &origins, 0, most_taps)
 
 
+cdef bint build_picked_pattern(
+    Pattern* pattern, const Loop* loop, int folded, int size, bint to_top, bint prefetching
+) noexcept nogil:
+    """A conversion's block, with each element of `size` bytes at one end of a 4-byte lane, and one tap."""
+    cdef Origins origins
+    cdef int place = 4 - size if to_top else 0
+    origins.first, origins.end, origins.length = 0, size, 4
+    for i in range(4):
+        origins.offsets[i] = i - place if place <= i < place + size else ELSEWHERE
+    extend(&origins, loop.item // size, size)
+    for axis in range(folded):
+        if not extend(&origins, loop.axes[axis].count, loop.axes[axis].source):
+            return False
+    pattern.items, pattern.vectors = 4 * VECTOR // origins.length, 4
+    pattern.taps_per_vector, pattern.line_count, pattern.by_words = 0, 0, False
+    if not extend(&origins, pattern.items, loop.axes[folded].source):
+        return False
+    if prefetching:
+        list_lines(pattern, &origins)
+    return add_taps(pattern, &origins, 0, 1)
+
+
 cdef bint build_joined_pattern(Pattern* pattern, const Loop* loop, const Layout* layout) noexcept nogil:
     cdef Origins origins
     cdef Py_ssize_t offset, least = 1, item = loop.item

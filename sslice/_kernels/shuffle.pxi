@@ -30,6 +30,13 @@ cdef struct Registers:
     const char* sources[MAX_TAPS]  # of the block; only the first is used unless the item is joined
     Py_ssize_t block_bytes
 
+# Some of a pattern's lines, to prefetch this far ahead of each block.
+cdef struct Lines:
+    const Py_ssize_t* first
+    const Py_ssize_t* end
+    Py_ssize_t step
+    Py_ssize_t ahead
+
 # The constants that each copy of the loop is compiled for.
 cdef struct Variant:
     bint joined
@@ -38,10 +45,24 @@ cdef struct Variant:
     int taps
 
 
-cdef inline void prefetch_block(const Pattern* pattern, const char* source) noexcept nogil:
+cdef inline Lines share_of_lines(const Tile* tile, Py_ssize_t row) noexcept nogil:
+    """Rows or tiles that read the same lines each prefetch some: a burst of prefetches is mostly dropped."""
+    cdef const Pattern* pattern = &tile.job.table.pattern
+    cdef bint by_rows = magnitude(tile.rows.source) < LINE
+    cdef Py_ssize_t turn = row if by_rows else tile.turn, turns = tile.rows.count if by_rows else tile.turns
+    cdef Lines lines
+    lines.first = &pattern.lines[0] + turn
+    lines.end = &pattern.lines[0] + (pattern.line_count if tile.ahead else 0)
+    lines.step, lines.ahead = turns, tile.ahead
+    return lines
+
+
+cdef inline void prefetch_lines(Lines lines, const char* block) noexcept nogil:
     # Left as a loop: unrolled, it measured up to half as fast from main memory.
-    for line in range(pattern.line_count):
-        prefetch(source + pattern.lines[line])
+    cdef const Py_ssize_t* line = lines.first
+    while line < lines.end:
+        prefetch(block + lines.ahead + line[0])
+        line += lines.step
 
 
 cdef inline void shuffle_block(Variant variant, const Registers* held, char* target) noexcept nogil:
@@ -63,9 +84,10 @@ cdef inline void shuffle_block(Variant variant, const Registers* held, char* tar
 cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* feeds) noexcept nogil:
     cdef const Pattern* pattern = &tile.job.table.pattern
     cdef Axis columns = tile.columns, rows = tile.rows
-    cdef Py_ssize_t ahead = 0 if variant.joined else tile.ahead, last = columns.count - pattern.items
+    cdef Py_ssize_t last = columns.count - pattern.items
     cdef Py_ssize_t advances[MAX_TAPS]
     cdef int sources = variant.taps if variant.joined else 1
+    cdef Lines lines = Lines(NULL, NULL, 1, 0)
     cdef Registers held
     held.block_bytes = pattern.items * columns.target
     for vector in range(variant.vectors):
@@ -83,8 +105,10 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
         last_block = target + last * columns.target  # steps back to end with the row
         for i in range(sources):
             held.sources[i] = feeds[i].source + row * feeds[i].row_stride
-        while ahead and target < last_block:
-            prefetch_block(pattern, held.sources[0] + ahead)
+        if not variant.joined and tile.ahead:
+            lines = share_of_lines(tile, row)
+        while lines.first < lines.end and target < last_block:
+            prefetch_lines(lines, held.sources[0])
             shuffle_block(variant, &held, target)
             held.sources[0] += advances[0]
             target += held.block_bytes
@@ -95,11 +119,8 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
             target += held.block_bytes
         for i in range(sources):
             held.sources[i] = feeds[i].source + row * feeds[i].row_stride + last * feeds[i].column_stride
-        if ahead:
-            prefetch_block(pattern, held.sources[0] + ahead)
+        prefetch_lines(lines, held.sources[0])
         shuffle_block(variant, &held, last_block)
-        if magnitude(rows.source) < LINE:  # the other rows read the same lines
-            ahead = 0
 
 
 cdef inline void shuffle_by_taps(

@@ -21,6 +21,7 @@ cdef struct Pattern:
     int taps_per_vector
     bint by_words  # every tap moves whole 4-byte words, and so has one window as wide as the vector
     int line_count
+    Py_ssize_t plane_stride  # in the source, where the pattern interleaves planes that are converted first
     unsigned char sources[MAX_TAPS]  # that each tap reads, the same for every vector
     Py_ssize_t lines[32]  # the offset of each cache line to prefetch
     Tap taps[MAX_VECTORS][MAX_TAPS]

@@ -60,8 +60,6 @@ cdef inline void cut_tiles(Job* job, const Choice* choice, Py_ssize_t elements) 
     cdef Py_ssize_t items = max(elements // job.elements, 1), room = items, columns = loop.axes[0].count
     if choice.shares_lines:
         room = room_beside_rows(job, choice, items)
-    elif choice.most_items:
-        items = room = min(items, choice.most_items)
     cdef Py_ssize_t whole_lines = LINE // min(loop.item & -loop.item, loop.target_item & -loop.target_item, LINE)
     job.tiles = fit(&job.columns, columns, room, choice.grain or whole_lines)
     # One row at a time keeps tiles that are part of a row in the order of the target's memory.

@@ -14,14 +14,17 @@
 #define VECTOR 64
 #define WINDOW 64
 #define X86(name) _mm512_##name
+#define BY_WIDTH(of_16, of_32, of_64) of_64
 #elif defined(ON_X86) && defined(__AVX2__)
 #define VECTOR 32
 #define WINDOW 16
 #define X86(name) _mm256_##name
+#define BY_WIDTH(of_16, of_32, of_64) of_32
 #else
 #define VECTOR 16
 #define WINDOW 16
 #define X86(name) _mm_##name
+#define BY_WIDTH(of_16, of_32, of_64) of_16
 #endif
 
 #define VECTOR_OF(element, name) typedef element name __attribute__((vector_size(VECTOR)))
@@ -41,26 +44,25 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define store(p, v) ((void)(*(Unaligned *)(p) = (v)))
 #define where(mask, a, b) ((__typeof__(a))(((Vector)(mask) & (Vector)(a)) | (~(Vector)(mask) & (Vector)(b))))
 
-/* Convert each element: in place, one half of a vector to twice the size, or two vectors to half the size. */
-#define VECTORS_OF(T, n) T __attribute__((vector_size(n * VECTOR)))
-#define TWO(T) union { VECTORS_OF(T, 1) halves[2]; VECTORS_OF(T, 2) whole; }
-#define CAST(From, To, v) ((Vector)__builtin_convertvector((VECTORS_OF(From, 1))(v), VECTORS_OF(To, 1)))
-#define WIDEN(From, To, v, half) \
-    ((Vector)((TWO(To)){.whole = __builtin_convertvector((VECTORS_OF(From, 1))(v), VECTORS_OF(To, 2))}).halves[half])
-#define NARROW(From, To, a, b) \
-    ((Vector)__builtin_convertvector(((TWO(From)){{(VECTORS_OF(From, 1))(a), (VECTORS_OF(From, 1))(b)}}).whole, VECTORS_OF(To, 1)))
-#define extend_i16(v, half) WIDEN(int16_t, int32_t, v, half)
-#define extend_u16(v, half) WIDEN(uint16_t, uint32_t, v, half)
-#define extend_i32(v, half) WIDEN(int32_t, int64_t, v, half)
-#define extend_u32(v, half) WIDEN(uint32_t, uint64_t, v, half)
-#define pack_16(a, b) NARROW(uint16_t, uint8_t, a, b)
-#define pack_32(a, b) NARROW(uint32_t, uint16_t, a, b)
-#define pack_64(a, b) NARROW(uint64_t, uint32_t, a, b)
-#define i32_to_f32(v) CAST(int32_t, float, v)
-#define f64_to_f32(a, b) NARROW(double, float, a, b)
-#define f32_to_f64(v, half) WIDEN(float, double, v, half)
-#define f64_to_i64(v) CAST(double, int64_t, v)
-#define f64_to_u64(v) CAST(double, uint64_t, v)
+/* Elements of two vectors, by number. */
+#ifdef __clang__
+#define MIX(T, a, b, ...) ((Vector)__builtin_shufflevector((T)(a), (T)(b), __VA_ARGS__))
+#else
+#define MIX(T, a, b, ...) ((Vector)__builtin_shuffle((T)(a), (T)(b), (T){__VA_ARGS__}))
+#endif
+#define EVEN4(i) i, i + 2, i + 4, i + 6
+#define EVEN8(i) EVEN4(i), EVEN4(i + 8)
+#define EVEN16(i) EVEN8(i), EVEN8(i + 16)
+#define EVEN32(i) EVEN16(i), EVEN16(i + 32)
+#define EVEN64(i) EVEN32(i), EVEN32(i + 64)
+#define pack_16(a, b) MIX(U8s, a, b, BY_WIDTH(EVEN16(0), EVEN32(0), EVEN64(0)))
+#define pack_32(a, b) MIX(U16s, a, b, BY_WIDTH(EVEN8(0), EVEN16(0), EVEN32(0)))
+#define pack_64(a, b) MIX(U32s, a, b, BY_WIDTH(EVEN4(0), EVEN8(0), EVEN16(0)))
+
+#define CAST(From, To, v) ((Vector)__builtin_convertvector((From)(v), To))
+#define i32_to_f32(v) CAST(I32s, F32s, v)
+#define f64_to_i64(v) CAST(F64s, I64s, v)
+#define f64_to_u64(v) CAST(F64s, U64s, v)
 
 #ifdef ON_X86
 #include <immintrin.h>
@@ -70,10 +72,8 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define set_float_mode(mode) _mm_setcsr(mode)
 #define IEEE_MODE 0x1f80u
 #define STREAMS 1
-#define i32_to_f64(v, half) WIDEN(int32_t, double, v, half)
 #define f32_to_i32(v) ((Vector)(((I32s)X86(cvtps_epi32)((F32s)(v)) ^ ((F32s)(v) >= 0x1p31f)) & ((F32s)(v) == (F32s)(v))))
 #else
-#define i32_to_f64(v, half) CAST(int64_t, double, extend_i32(v, half))
 #define stream(p, v) store(p, v)
 #define stream_fence() ((void)0)
 #define IEEE_MODE 0u
@@ -85,23 +85,25 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define stream(p, v) _mm512_stream_si512((void *)(p), v)
 #define load_windows(p, at) load((p) + (at)[0])
 #define pick(into, v, table) _mm512_mask_permutexvar_epi8(into, _mm512_cmplt_epu8_mask(table, _mm512_set1_epi8(64)), table, v)
+#define pick_alike(v, table, model) _mm512_maskz_permutexvar_epi8(~_mm512_movepi8_mask(model), table, v)
 #define two_lanes(p, step) _mm256_inserti128_si256(_mm256_castsi128_si256(lane_at(p)), lane_at((p) + (step)), 1)
-#define load_lanes(p, step) _mm512_inserti64x4(_mm512_castsi256_si512(two_lanes(p, step)), two_lanes((p) + 2 * (step), step), 1)
+#define load_lanes(p, step) join(two_lanes(p, step), two_lanes((p) + 2 * (step), step))
 #define quarter_at(p) lane_at(p)
-#define widen_halves(v, half) _mm512_cvtph_ps((half) ? _mm512_extracti64x4_epi64(v, 1) : _mm512_castsi512_si256(v))
-#define narrow_halves(a, b) _mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtps_ph(a, 0)), _mm512_cvtps_ph(b, 0), 1)
+#define half_of(v, half) ((half) ? _mm512_extracti64x4_epi64(v, 1) : _mm512_castsi512_si256(v))
+#define join(a, b) _mm512_inserti64x4(_mm512_castsi256_si512((Half)(a)), (Half)(b), 1)
+typedef __m256i Half;
 
 #elif VECTOR == 32
 #define VECTORS "AVX2"
 #define stream(p, v) _mm256_stream_si256((void *)(p), v)
-#define join(a, b) _mm256_inserti128_si256(_mm256_castsi128_si256(a), b, 1)
+#define join(a, b) _mm256_inserti128_si256(_mm256_castsi128_si256((Half)(a)), (Half)(b), 1)
 #define load_windows(p, at) join(lane_at((p) + (at)[0]), lane_at((p) + (at)[1]))
 #define pick(into, v, table) ((into) | _mm256_shuffle_epi8(v, table))
 #define pick_words(into, v, table) ((Vector)_mm256_blendv_ps(_mm256_permutevar8x32_ps((F32s)(v), _mm256_srli_epi32(table, 2)), (F32s)(into), (F32s)(table)))
 #define load_lanes(p, step) join(lane_at(p), lane_at((p) + (step)))
 #define quarter_at(p) _mm_loadl_epi64((const __m128i_u *)(p))
-#define widen_halves(v, half) _mm256_cvtph_ps((half) ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v))
-#define narrow_halves(a, b) join(_mm256_cvtps_ph(a, 0), _mm256_cvtps_ph(b, 0))
+#define half_of(v, half) ((half) ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v))
+typedef __m128i Half;
 
 #elif defined(ON_ARM)
 #include <arm_neon.h>
@@ -133,11 +135,14 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #if WINDOW == VECTOR
 #define pick_words pick
 #endif
+#if VECTOR < 64
+#define pick_alike(v, table, model) pick(zeros(), v, table)
+#endif
 #ifndef BASIC
 #define BASIC 0
 #endif
 
-#define CLAMP(v, low, high) where((v) < (low), low, where((v) > (high), high, v))
+#define CLAMP(v, low, high) where((v) > (low), where((v) > (high), high, v), low)
 #define clamp_i64 CLAMP
 #if VECTOR > 16
 #define clamp_f32(v, low, high) X86(min_ps)(X86(max_ps)(v, low), high)
@@ -145,12 +150,37 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #define clamp_i32(v, low, high) ((I32s)X86(min_epi32)(X86(max_epi32)((Vector)(v), (Vector)(low)), (Vector)(high)))
 #define load_i8(p, quarter) X86(cvtepi8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
 #define load_u8(p, quarter) X86(cvtepu8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
+typedef Half __attribute__((aligned(1), may_alias)) UnalignedHalf;
+typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
+#define load_i16(p, half) X86(cvtepi16_epi32)(((const UnalignedHalf *)(p))[half])
+#define load_u16(p, half) X86(cvtepu16_epi32)(((const UnalignedHalf *)(p))[half])
+#define load_u32(p, half) X86(cvtepu32_epi64)(((const UnalignedHalf *)(p))[half])
+#define extend_i32(v, half) X86(cvtepi32_epi64)(half_of(v, half))
+#define i32_to_f64(v, half) ((Vector)X86(cvtepi32_pd)(half_of(v, half)))
+#define f32_to_f64(v, half) ((Vector)X86(cvtps_pd)((HalfOfFloats)half_of(v, half)))
+#define f64_to_f32(a, b) join(X86(cvtpd_ps)((F64s)(a)), X86(cvtpd_ps)((F64s)(b)))
+#define widen_halves(v, half) X86(cvtph_ps)(half_of(v, half))
+#define narrow_halves(a, b) join(X86(cvtps_ph)(a, 0), X86(cvtps_ph)(b, 0))
+#define store_halves(p, v) ((void)(*(UnalignedHalf *)(p) = X86(cvtps_ph)(v, 0)))
 #else
+/* The compiler converts well between one vector and two. */
+#define VECTORS_OF(T, n) T __attribute__((vector_size(n * VECTOR)))
+#define TWO(T) union { VECTORS_OF(T, 1) halves[2]; VECTORS_OF(T, 2) whole; }
+#define WIDEN(From, To, v, half) \
+    ((Vector)((TWO(To)){.whole = __builtin_convertvector((VECTORS_OF(From, 1))(v), VECTORS_OF(To, 2))}).halves[half])
+#define load_i16(p, half) WIDEN(int16_t, int32_t, load((p) + (half) / 2 * VECTOR), (half) % 2)
+#define load_u16(p, half) WIDEN(uint16_t, uint32_t, load((p) + (half) / 2 * VECTOR), (half) % 2)
+#define load_u32(p, half) WIDEN(uint32_t, uint64_t, load((p) + (half) / 2 * VECTOR), (half) % 2)
+#define extend_i32(v, half) WIDEN(int32_t, int64_t, v, half)
+#define i32_to_f64(v, half) CAST(I64s, F64s, extend_i32(v, half))
+#define f32_to_f64(v, half) WIDEN(float, double, v, half)
+#define f64_to_f32(a, b) ((Vector)__builtin_convertvector(((TWO(double)){{(F64s)(a), (F64s)(b)}}).whole, F32s))
+#define store_halves(p, v) ((void)0) /* never called */
 #define clamp_f32 CLAMP
 #define clamp_f64 CLAMP
 #define clamp_i32 CLAMP
-#define load_i8(p, quarter) extend_i16(WIDEN(int8_t, int16_t, load(p), (quarter) / 2), (quarter) % 2)
-#define load_u8(p, quarter) extend_u16(WIDEN(uint8_t, uint16_t, load(p), (quarter) / 2), (quarter) % 2)
+#define load_i8(p, quarter) WIDEN(int16_t, int32_t, WIDEN(int8_t, int16_t, load(p), (quarter) / 2), (quarter) % 2)
+#define load_u8(p, quarter) WIDEN(uint16_t, uint32_t, WIDEN(uint8_t, uint16_t, load(p), (quarter) / 2), (quarter) % 2)
 #endif
 
 /* Interleave the low or the high halves of each lane, in elements of `size` bytes. */
@@ -162,11 +192,6 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #else
 #define load_windows(p, at) load((p) + (at)[0])
 #define load_lanes(p, step) ((void)(step), load(p))
-#ifdef __clang__
-#define MIX(T, a, b, ...) ((Vector)__builtin_shufflevector((T)(a), (T)(b), __VA_ARGS__))
-#else
-#define MIX(T, a, b, ...) ((Vector)__builtin_shuffle((T)(a), (T)(b), (T){__VA_ARGS__}))
-#endif
 #define PAIRS1(i, n) i, i + n
 #define PAIRS2(i, n) PAIRS1(i, n), PAIRS1(i + 1, n)
 #define PAIRS4(i, n) PAIRS2(i, n), PAIRS2(i + 2, n)

@@ -32,23 +32,24 @@ cdef extern from "vector.h" nogil:
 
     # Where `table` holds a place in the window, that byte of `windows`. Where it holds 128, `into`.
     Vector pick(Vector into, Vector windows, Vector table)
+    Vector pick_alike(Vector windows, Vector table, Vector model)  # into zeros, where `model` has 128 too
     Vector pick_words(Vector into, Vector vector, Vector table)  # across lanes, in whole 4-byte words
     Vector zip_low(Vector a, Vector b, int size)
     Vector zip_high(Vector a, Vector b, int size)
 
     Vector where(Vector mask, Vector chosen, Vector other)  # takes any vector types
-    F32s clamp_f32(F32s v, F32s low, F32s high)  # of what is no NaN
+    F32s clamp_f32(F32s v, F32s low, F32s high)  # a NaN gives `low`
     F64s clamp_f64(F64s v, F64s low, F64s high)
     I32s clamp_i32(I32s v, I32s low, I32s high)
     I64s clamp_i64(I64s v, I64s low, I64s high)
 
-    # To wider elements, from the low (0) or the high (1) half of a vector, or from a quarter of it.
+    # To wider elements, from the half or the quarter of a vector that has this number.
     Vector load_i8(const char* source, int quarter)
     Vector load_u8(const char* source, int quarter)
-    Vector extend_i16(Vector v, int half)
-    Vector extend_u16(Vector v, int half)
+    Vector load_i16(const char* source, int half)
+    Vector load_u16(const char* source, int half)
+    Vector load_u32(const char* source, int half)
     Vector extend_i32(Vector v, int half)
-    Vector extend_u32(Vector v, int half)
     Vector i32_to_f64(Vector v, int half)
     Vector f32_to_f64(Vector v, int half)
     F32s widen_halves(Vector v, int half)
@@ -59,6 +60,7 @@ cdef extern from "vector.h" nogil:
     Vector pack_64(Vector low, Vector high)
     Vector f64_to_f32(Vector low, Vector high)
     Vector narrow_halves(F32s low, F32s high)
+    void store_halves(char* target, F32s v)  # half a vector
 
     Vector i32_to_f32(Vector v)
     Vector f32_to_i32(Vector v)  # rounds and saturates, and NaN gives 0

@@ -4,31 +4,35 @@ from sslice._kernels.job cimport STAGE_BYTES, Job, Pair, Scratch, Tile, Tiling
 from sslice._kernels.loop cimport MAX_AXES, Axis
 
 
-cdef inline void run_steps(const Job* job, const Tile* tile, Tile* part, char* stage) noexcept nogil:
-    """Each step but the last writes the tile, with no gaps, to one half of the stage or the other."""
+cdef inline void run_steps(const Job* job, Tile* tile, char* stage) noexcept nogil:
+    """Each step but the last writes the tile, with no gaps, to one half of the stage or the other.
+
+    The tile is changed and put back: loading a copy of it would wait for all earlier stores to finish.
+    """
+    cdef Axis columns = tile.columns, rows = tile.rows
+    cdef char* target = tile.target
     cdef Py_ssize_t item
-    part[0] = tile[0]
-    part.streaming = False
+    tile.streaming = False
     for i in range(job.step_count - 1):
-        part.step = &job.steps[i]
-        item = job.elements * part.step.target_size
-        part.target = stage + i % 2 * (STAGE_BYTES // 2)
-        part.columns.target, part.rows.target = item, item * tile.columns.count
-        part.step.kernel(part)
-        part.source, part.item, part.ahead = part.target, item, 0
-        part.columns.source, part.rows.source = item, item * tile.columns.count
-    part.step = &job.steps[job.step_count - 1]
-    part.streaming = job.streaming
-    part.target, part.columns.target, part.rows.target = tile.target, tile.columns.target, tile.rows.target
-    part.step.kernel(part)
+        item = job.elements * job.steps[i].target_size
+        tile.target = stage + i % 2 * (STAGE_BYTES // 2)
+        tile.columns.target, tile.rows.target = item, item * columns.count
+        tile.step.kernel(tile)
+        tile.source, tile.item, tile.ahead = tile.target, item, 0
+        tile.columns.source, tile.rows.source = item, item * columns.count
+        tile.step += 1
+    tile.target, tile.columns.target, tile.rows.target = target, columns.target, rows.target
+    tile.streaming = job.streaming
+    tile.step.kernel(tile)
+    tile.item, tile.columns.source, tile.rows.source = job.loop.item, columns.source, rows.source
+    tile.step = &job.steps[0]
 
 
-cdef inline void run_tile(const Job* job, const Tile* tile, char* stage) noexcept nogil:
-    cdef Tile part
+cdef inline void run_tile(const Job* job, Tile* tile, char* stage) noexcept nogil:
     if job.step_count == 1:
         job.steps[0].kernel(tile)
     else:
-        run_steps(job, tile, &part, stage)
+        run_steps(job, tile, stage)
 
 
 cdef inline Py_ssize_t place(Axis* side, Axis axis, const Tiling* tiling, Py_ssize_t at) noexcept nogil:
@@ -39,15 +43,20 @@ cdef inline Py_ssize_t place(Axis* side, Axis axis, const Tiling* tiling, Py_ssi
     return start
 
 
+cdef inline int axis_in_turn(const Job* job, int turn) noexcept nogil:
+    return job.first_axis if turn == 0 else turn - (turn <= job.first_axis)
+
+
 cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t last, char* stage) noexcept nogil:
     cdef Py_ssize_t indices[MAX_AXES]
     cdef Py_ssize_t steps[MAX_AXES]
     cdef const Axis* axes = &job.loop.axes[0]
     cdef int i, ndim = job.loop.ndim, rows = job.row_axis
-    cdef Py_ssize_t along, at, inner, rest = first
+    cdef Py_ssize_t along, at, inner, rest = first, ahead = tile.ahead
     cdef const char* source = tile.source
     cdef char* target = tile.target
-    for i in range(ndim):
+    for turn in range(ndim):
+        i = axis_in_turn(job, turn)
         steps[i] = job.columns.size if i == 0 else job.rows.size if i == rows else 1
         indices[i] = 0
         if rest:
@@ -67,8 +76,12 @@ cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t la
             tile.target += at * axes[i].target
             tile.position += at * inner
             inner *= axes[i].count
+        tile.ahead = ahead
+        if job.first_axis:
+            tile.turn, tile.turns = indices[job.first_axis], axes[job.first_axis].count
         run_tile(job, tile, stage)
-        for i in range(ndim):
+        for turn in range(ndim):
+            i = axis_in_turn(job, turn)
             indices[i] += steps[i]
             if indices[i] < axes[i].count:
                 break
@@ -81,11 +94,12 @@ cdef void walk(
     cdef Tile tile
     tile.source, tile.target = pair.source + job.loop.source_offset, pair.target + job.loop.target_offset
     tile.item, tile.columns, tile.rows = job.loop.item, job.loop.axes[0], job.loop.axes[job.row_axis]
-    tile.ahead, tile.streaming, tile.job = job.ahead, job.streaming, job
+    tile.ahead, tile.streaming, tile.job = pair.ahead or job.ahead, job.streaming, job
     tile.step = &job.steps[0]
+    tile.turn, tile.turns = 0, 1
     tile.position, tile.row_positions = 0, tile.columns.count
     tile.first_coefficient, tile.window = pair.first_coefficient, &scratch.window
-    if job.tiles == 1 and last > first:
-        run_tile(job, &tile, scratch.stage)
-    else:
+    if job.tiles > 1:
         walk_tiles(job, &tile, first, last, scratch.stage)
+    elif first < last:
+        run_tile(job, &tile, scratch.stage)

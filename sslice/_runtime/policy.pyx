@@ -13,7 +13,7 @@ cdef enum:
     PAUSE_NS = 8000  # the Python between two calls of a hot loop
     SAMPLE_PARTS = 32  # a job's pace is taken from one part in this many
     FIRST_CREDIT_NS = 250_000  # what sharing may lose before it has gained: a wake, and data changing cores
-    MOST_CREDIT_NS = 2_000_000  # old gains excuse no more than this
+    MOST_CREDIT_NS = 20_000_000  # old gains excuse no more than this: a few of the scheduler's time slices
     DEBT_FACTOR = 16  # a loss is followed by this many times as much work alone, so it costs 6% at most
     MOST_DEBT_NS = 100_000_000  # a process that was suspended soon shares again
     RECORD_BITS = 6
