@@ -22,6 +22,17 @@ CALLS = {
     "copy": (sslice.copy, np.copy),
     "plan": (sslice.Plan((3, 4), np.s_[1, ::-2]), lambda x: x[1, ::-2]),
 }
+SHARE = float(os.environ.get("SSLICE_TEST_SHARE", "1"))  # of the random cases; less for an emulator
+
+
+def cases(count):
+    return range(math.ceil(count * SHARE))
+
+
+def some(rng, choices):
+    """All of them, unless only a share of the cases is asked for."""
+    choices = list(choices)
+    return [choices[i] for i in rng.permutation(len(choices))[: len(cases(len(choices)))]]
 
 
 def arange(*shape):

@@ -33,7 +33,7 @@ VECTOR_OF(uint8_t, U8s);
 VECTOR_OF(uint16_t, U16s);
 VECTOR_OF(uint32_t, U32s);
 VECTOR_OF(int32_t, I32s);
-VECTOR_OF(uint64_t, U64s);
+VECTOR_OF(unsigned long long, U64s);
 VECTOR_OF(int64_t, I64s);
 VECTOR_OF(float, F32s);
 VECTOR_OF(double, F64s);

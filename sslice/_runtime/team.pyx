@@ -52,6 +52,7 @@ from sslice._runtime import system
 
 cdef extern from "platform.h" nogil:
     const bint HAS_OPENMP
+    bint openmp_workers_exit()
     void in_parallel(int threads, void (*run)() noexcept nogil)
     void free_openmp_workers()
     int omp_get_max_threads()
@@ -60,7 +61,7 @@ cdef extern from "platform.h" nogil:
     int omp_get_num_threads()
     int omp_get_thread_num()
     int omp_get_num_procs()
-    int omp_get_num_places()
+    int bound_places()
     int omp_get_place_num_procs(int place)
     void omp_get_place_proc_ids(int place, int* cpus)
     void cpu_relax()
@@ -117,7 +118,7 @@ OPENMP = bool(HAS_OPENMP)
 cdef int adopt_places() except -1:
     """Under OMP_PROC_BIND the runtime has pinned the main thread, and only its places show our CPUs."""
     cdef int* cpus
-    for place in range(omp_get_num_places()):
+    for place in range(bound_places()):
         room = bytearray(omp_get_place_num_procs(place) * sizeof(int))
         cpus = <int*><char*>room
         omp_get_place_proc_ids(place, cpus)
@@ -130,7 +131,7 @@ adopt_places()
 
 
 cdef int usable_cpus() noexcept nogil:
-    return (0 if omp_get_num_places() else own_cpu_count()) or omp_get_num_procs()
+    return (0 if bound_places() else own_cpu_count()) or omp_get_num_procs()
 
 
 cdef int thread_ceiling() noexcept nogil:
@@ -244,7 +245,9 @@ cdef void serve_burst(int threads) noexcept nogil:
     in_parallel(1 + spare_openmp_workers(threads - 2), serve_in_region)
     free_openmp_workers()
     for i in range(LEADER + 1, threads):
-        await_exit(exchange(&workers[i].id, 0))
+        thread = exchange(&workers[i].id, 0)
+        if openmp_workers_exit():
+            await_exit(thread)
 
 
 cdef void* lead(void* _) noexcept nogil:

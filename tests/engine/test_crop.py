@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from arrays import ITEM_DTYPES, SEED, assert_same, guarded, noise, random_view
+from arrays import ITEM_DTYPES, SEED, assert_same, cases, guarded, noise, random_view
 from conversions import (
     SOURCES,
     Conversion,
@@ -84,7 +84,7 @@ def random_boxes(rng, x, longest, most_boxes, padded):
 )
 def test_random_boxes(mode, lengths, most_axes, longest, most_boxes, count):
     rng = np.random.default_rng([SEED, longest])
-    for _ in range(count):
+    for _ in cases(count):
         shape, converts = rng.choice(lengths, rng.integers(1, most_axes + 1)), rng.random() < 0.6
         if converts:
             x = numbers(rng, tuple(shape), random_dtype(rng, SOURCES), int(rng.integers(2)))

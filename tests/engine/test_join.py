@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from arrays import ITEM_DTYPES, SEED, assert_same, guarded, noise, random_shape, random_target
+from arrays import ITEM_DTYPES, SEED, assert_same, cases, guarded, noise, random_shape, random_target, some
 from conversions import (
     SOURCES,
     Conversion,
@@ -39,7 +39,7 @@ def parts_of_one(rng, shapes, axis, dtype, make):
 @pytest.mark.parametrize(("size", "count"), [(20, 150), (900, 150), (30_000, 25)])
 def test_random_joins(mode, size, count):
     rng = np.random.default_rng([SEED, size])
-    for _ in range(count):
+    for _ in cases(count):
         shape, inputs = (
             random_shape(rng, size, 3),
             int(rng.choice([1, 2, 2, 3, 3, 4, 6, 9, 70 if size < 1000 else 5])),
@@ -76,8 +76,8 @@ def test_random_joins(mode, size, count):
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4", "u8"])
 def test_nothing_outside_the_buffers_is_touched(mode, dtype, at_end):
     rng = np.random.default_rng(SEED)
-    for pixels, widths in itertools.product(
-        [128, 131, 700], [(1, 1), (1, 1, 1), (3, 1), (1,) * 5, (2, 4), (1,) * 8]
+    for pixels, widths in some(
+        rng, itertools.product([128, 131, 700], [(1, 1), (1, 1, 1), (3, 1), (1,) * 5, (2, 4), (1,) * 8])
     ):
         arrays = [guarded((pixels, width), dtype, at_end) for width in widths]
         for array in arrays:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from arrays import SEED, assert_same, noise, random_slice, squared
+from arrays import SEED, assert_same, cases, noise, random_slice, squared
 from numpy.lib.stride_tricks import as_strided
 
 import sslice
@@ -26,7 +26,7 @@ def test_overlap_acts_as_if_the_input_was_copied_first(mode, length):
 
 def test_random_overlapping_views():
     rng = np.random.default_rng(SEED)
-    for _ in range(500):
+    for _ in cases(500):
         x = noise(rng, (24, 24, 3), rng.choice(["u1", "f4", ">u2"]))
         expected = x.copy()
         first, second = (tuple(random_slice(rng, n) for n in x.shape) for _ in range(2))

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from arrays import SEED, assert_same, guarded, random_shape, random_slice, random_view, squared
+from arrays import SEED, assert_same, cases, guarded, random_shape, random_slice, random_view, squared
 from conversions import (
     SOURCES,
     TARGETS,
@@ -71,7 +71,7 @@ def test_known_answers():
 @pytest.mark.parametrize(("size", "count"), [(100, 250), (3_000, 250), (60_000, 60), (1_500_000, 2)])
 def test_random_views(mode, size, count):
     rng = np.random.default_rng([SEED, size])
-    for _ in range(count):
+    for _ in cases(count):
         dtype = random_dtype(rng, SOURCES)
         shape = random_shape(rng, max(1, int(size * rng.uniform(0.3, 1))))
         x = random_view(rng, numbers(rng, shape, dtype, int(rng.choice([0, 0, 1]))))
@@ -121,7 +121,7 @@ def test_in_place_at_every_length(mode):
 
 def test_out_may_overlap_the_input_and_be_wider(mode):
     rng = np.random.default_rng(SEED)
-    for _ in range(200):
+    for _ in cases(200):
         memory = rng.integers(0, 256, 9000, np.uint8)
         source, target = (random_dtype(rng, TARGETS) for _ in range(2))
         x, out = (

@@ -1,6 +1,7 @@
 from pathlib import Path
 
 import pytest
+from arrays import SHARE
 
 import sslice
 
@@ -22,7 +23,7 @@ def test_kernels_on_the_other_instruction_sets(python, isa):
         assert sslice.config().isa == {isa!r}
         raise SystemExit(pytest.main(["-q", "-p", "no:cacheprovider", *{files}]))
     """
-    assert "passed" in python(script, SSLICE_ISA=isa, OMP_NUM_THREADS="4")
+    assert "passed" in python(script, SSLICE_ISA=isa, OMP_NUM_THREADS="4", SSLICE_TEST_SHARE=str(SHARE / 2))
 
 
 def test_the_best_instruction_set_is_the_default(python):

@@ -9,11 +9,13 @@ from arrays import (
     SEED,
     SQUARE_DTYPES,
     assert_same,
+    cases,
     guarded,
     noise,
     random_shape,
     random_target,
     random_view,
+    some,
     squared,
 )
 from ml_dtypes import bfloat16
@@ -25,7 +27,7 @@ SIZES = [(300, 300), (6_000, 400), (150_000, 200), (12_000_000, 5)]
 
 
 def random_views(rng, dtypes, nbytes, count):
-    for _ in range(count):
+    for _ in cases(count):
         dtype = np.dtype(dtypes[rng.integers(len(dtypes))])
         shape = random_shape(rng, max(1, int(nbytes * rng.uniform(0.3, 1)) // dtype.itemsize))
         yield random_view(rng, noise(rng, shape, dtype, offset=int(rng.choice([0, 0, 0, 1, dtype.itemsize]))))
@@ -60,7 +62,7 @@ def test_square_of_random_views(mode, nbytes, count):
 @pytest.mark.parametrize("dtype", ["u1", "u2", "u4", "u8", "V3"])
 def test_changes_of_layout(mode, dtype):
     rng = np.random.default_rng(SEED)
-    for channels, width in itertools.product([2, 3, 4, 5, 8, 16, 19, 64, 130], [7, 16, 67, 300]):
+    for channels, width in some(rng, itertools.product([2, 3, 4, 5, 8, 16, 19, 64, 130], [7, 16, 67, 300])):
         image = noise(rng, (9, width, channels), dtype)
         planes = noise(rng, (channels, 9, width), dtype)
         for index in (np.s_[...], np.s_[::-1, 1:, ::-1], np.s_[:, ::2]):
@@ -104,7 +106,9 @@ def test_nothing_outside_the_buffers_is_touched(mode, dtype, at_end):
     source, target = guarded((1 << 14,), dtype, at_end), guarded((1 << 14,), dtype, at_end)
     source[:] = noise(rng, source.shape, dtype)
     edge = (lambda x, size: x[x.size - size :]) if at_end else (lambda x, size: x[:size])
-    for pixels, channels in itertools.product([*range(1, 20), 33, 64, *range(400, 467, 3)], [2, 3, 4, 17]):
+    for pixels, channels in some(
+        rng, itertools.product([*range(1, 20), 33, 64, *range(400, 467, 3)], [2, 3, 4, 17])
+    ):
         for name, take in VIEWS.items():
             view = take(edge(source, pixels * channels).reshape(pixels, channels))
             out = edge(target, view.size).reshape(view.shape)
@@ -126,7 +130,7 @@ def test_float16_rounds_once_and_keeps_subnormals():
 @pytest.mark.parametrize("dtype", SQUARE_DTYPES, ids=str)
 def test_square_in_place_at_every_length_and_alignment(dtype):
     rng = np.random.default_rng(SEED)
-    for length, offset in itertools.product(range(0, 420 // dtype.itemsize), [0, 1, 16, 40]):
+    for length, offset in some(rng, itertools.product(range(0, 420 // dtype.itemsize), [0, 1, 16, 40])):
         x = noise(rng, (length,), dtype, offset)
         expected = squared(x)
         assert_same(sslice.square(x, out=x), expected, (length, offset))
