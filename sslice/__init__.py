@@ -18,7 +18,7 @@ from importlib import import_module
 from importlib.machinery import PathFinder
 from types import ModuleType
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")

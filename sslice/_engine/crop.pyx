@@ -7,7 +7,7 @@ A box over the edge is cut into cells. A cell inside the input has a job too. An
 its pieces in the L1 cache, still in the input's dtype and order, and a job takes it on from there.
 """
 
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport int64_t, uint32_t
 
@@ -20,15 +20,14 @@ from sslice._indexing.boxes cimport CONSTANT
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range
 from sslice._kernels.dispatch cimport kernels
-from sslice._kernels.job cimport NEAR_BYTES, Job, Pair, Scratch, Usage
+from sslice._kernels.job cimport NEAR_BYTES, SPARE_BYTES, STAGE_BYTES, Job, Pair, Scratch, Usage
 from sslice._kernels.loop cimport Axis, Loop, count_items, footprint, magnitude
-from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch, spare_room
 from sslice._kernels.tables cimport MAX_GROUP_BYTES
 from sslice._kernels.vector cimport LINE
 
 
 cdef enum:
-    CELL_BYTES = 12 << 10  # of the input: a cell stays in the L1 cache beside a job's stage
     DIRECT_ITEM = 32  # bytes: from here up, a plain copy's pieces go straight to the target
     LISTED_BYTES = 512  # in a box that is a column, at most
     LISTED_PIECES = 16
@@ -138,7 +137,6 @@ cdef inline bint is_readable(const Crop* crop, const Cell* cell) noexcept nogil:
 cdef inline void copy_cell(
     const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Py_ssize_t ahead, Scratch* scratch
 ) noexcept nogil:
-    cdef char assembled[CELL_BYTES + LINE]
     cdef int ndim = crop.source.ndim
     cdef bint inside = True, touches = True
     cdef Pair pair = Pair(crop.source.data, place.target, place.coefficient, ahead)
@@ -157,7 +155,7 @@ cdef inline void copy_cell(
             assemble_in_target(crop, cell, target)
         else:
             pair.ahead = 0
-            pair.source = other.data = assembled + (-<size_t>assembled & (LINE - 1)) + crop.cell_offset
+            pair.source = other.data = spare_room(scratch) + crop.cell_offset
             assemble(&crop.source, cell, crop.boxes.padding, &other)
             kernels.walk(job + 1, &pair, 0, job[1].tiles, scratch)
     if not inside and crop.boxes.padding == CONSTANT:
@@ -238,7 +236,7 @@ cdef void shape_cells(Crop* crop) noexcept:
     cdef Py_ssize_t* lengths = crop.cell_lengths
     cdef double distances[MAX_RANK]
     cdef View cell = View(NULL, ndim, lengths, NULL, crop.source.itemsize)
-    cdef Py_ssize_t room = max(min(<Py_ssize_t>CELL_BYTES, jobs.lone_usage.largest_tile) // cell.itemsize, 1)
+    cdef Py_ssize_t room = max(min(<Py_ssize_t>SPARE_BYTES, jobs.lone_usage.largest_tile) // cell.itemsize, 1)
     for axis in range(ndim):
         lengths[axis] = crop.boxes.box.lengths[axis]
         distances[axis] = min(
@@ -262,8 +260,6 @@ cdef void shape_cells(Crop* crop) noexcept:
     crop.dense_bytes = count_elements(&crop.source) * cell.itemsize
     for axis in range(ndim):
         if crop.source.lengths[axis] > 1 and crop.cell_strides[axis] != crop.source_strides[axis]:
-            crop.dense_bytes = 0
-        if magnitude(crop.source_strides[axis]) % cell.itemsize:
             crop.dense_bytes = 0
     crop.cell_offset = pack_like(crop.cell_strides, &crop.source, lengths)
 
@@ -301,7 +297,7 @@ cdef int plan_cells(Crop* crop, uint32_t flips, Usage usage) except -1:
     cdef Py_ssize_t lengths[MAX_RANK]
     cdef Job* job
     usage.runs, usage.divided_cost = usage.runs * crop.parts, PY_SSIZE_T_MAX
-    usage.streaming_traffic = PY_SSIZE_T_MAX
+    usage.streaming_traffic, usage.stage_bytes = PY_SSIZE_T_MAX, STAGE_BYTES - SPARE_BYTES
     kind.cells = jobs.new_jobs(2 * crop.cell_shapes)
     for shape in range(crop.cell_shapes):
         for axis in range(crop.source.ndim):
@@ -339,13 +335,16 @@ cdef int plan_kinds(Crop* crop, Usage usage) except -1:
     return 0
 
 
-cdef int copy_as_columns(const Crop* crop, Job* job, const View* target, Usage usage, bint faults) except -1:
-    """`job.loop` is that of one box."""
+cdef int copy_as_columns(
+    const Crop* crop, const Loop* one_box, const View* target, Usage usage, bint faults
+) except -1:
     cdef Py_ssize_t count = crop.boxes.count
-    cdef Py_ssize_t* starts = <Py_ssize_t*>PyMem_Calloc(count, sizeof(Py_ssize_t))
-    if not starts:
+    cdef Job* job = <Job*>PyMem_Malloc(sizeof(Job) + count * sizeof(Py_ssize_t))
+    if not job:
         raise MemoryError()
+    cdef Py_ssize_t* starts = <Py_ssize_t*>(job + 1)
     try:
+        job.loop = one_box[0]
         for box in range(count):
             find_box(crop, box, starts + box)
         job.loop.axes[job.loop.ndim] = Axis(count, 0, count_items(&job.loop) * job.loop.target_item)
@@ -355,7 +354,7 @@ cdef int copy_as_columns(const Crop* crop, Job* job, const View* target, Usage u
         jobs.prepare(job, crop.finish, &usage)
         run_job(job, crop.source.data, target.data, faults)
     finally:
-        PyMem_Free(starts)
+        PyMem_Free(job)
     return 0
 
 
@@ -383,8 +382,8 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
     if not target.itemsize or not count_elements(target):
         return 0
     cdef Crop work
-    cdef Job job
-    cdef Loop* loop = &job.loop
+    cdef Loop one_box
+    cdef Loop* loop = &one_box
     work.boxes, work.finish, work.source, work.target_size = boxes, finish, source[0], target.itemsize
     work.origin = Place(target.data, 0, fill.values)
     list_strides(work.source_strides, source)
@@ -406,7 +405,7 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
         and pieces * loop.item <= LISTED_BYTES
         and pieces * loop.target_item <= MAX_GROUP_BYTES
     ):
-        return copy_as_columns(&work, &job, target, usage, faults)
+        return copy_as_columns(&work, loop, target, usage, faults)
     cdef Py_ssize_t read = footprint(loop, False, LINE)
     # A larger box is prefetched by its job, a little further on within itself.
     work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= 4 * PREFETCHED_BYTES else boxes.count

@@ -4,14 +4,24 @@ from cpython.mem cimport PyMem_Malloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
 from sslice._kernels.dispatch cimport kernels
+from sslice._kernels.job cimport STAGE_BYTES
 from sslice._runtime.threads cimport SHARED_COST, run_tiles
 
 from sslice._runtime import system
 
 cdef list recorded = None
 
-# Just past the cache, most accesses still hit.
-lone_usage = Usage(1, PY_SSIZE_T_MAX, SHARED_COST, system.LAST_LEVEL_CACHE * 3 // 2, False, False, NULL, NULL)
+lone_usage = Usage(
+    runs=1,
+    largest_tile=PY_SSIZE_T_MAX,
+    stage_bytes=STAGE_BYTES,
+    divided_cost=SHARED_COST,
+    streaming_traffic=system.LAST_LEVEL_CACHE * 3 // 2,  # just past the cache, most accesses still hit
+    cold=False,
+    overlaps=False,
+    starts=NULL,
+    layout=NULL,
+)
 observed = False
 
 
@@ -30,7 +40,7 @@ cdef bint prepare(Job* job, const Finish* finish, const Usage* usage) except -1:
 
 
 cdef Job* new_jobs(Py_ssize_t count) except NULL:
-    """For PyMem_Free."""
+    """For PyMem_Free. A job is too large for the stack of a caller that goes on to open a scratch space."""
     cdef Job* jobs = <Job*>PyMem_Malloc(count * sizeof(Job))
     if not jobs:
         raise MemoryError()

@@ -15,9 +15,9 @@ from sslice._engine.loop cimport build_loop, count_elements, find_cycle, list_st
 from sslice._engine.transfer cimport run_job
 from sslice._indexing.index cimport MAX_RANK
 from sslice._kernels.dispatch cimport kernels
-from sslice._kernels.job cimport PREFETCHED_SHARE, Pair, Scratch, Usage
+from sslice._kernels.job cimport PREFETCHED_SHARE, SPARE_BYTES, Pair, Scratch, Usage
 from sslice._kernels.loop cimport Axis, Loop, footprint, magnitude
-from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch, spare_room
 from sslice._kernels.tables cimport MAX_JOINED, MAX_TAPS, Layout, Source
 from sslice._kernels.vector cimport LINE
 
@@ -40,6 +40,8 @@ cdef struct Join:
     Py_ssize_t slices_per_index  # along the joined axis; 0 if a slice has several indices
     Usage usage
     bint computes
+
+assert sizeof(Job) <= SPARE_BYTES
 
 
 cdef inline bint same_layout(const Part* first, const Part* second, int ndim) noexcept nogil:
@@ -99,16 +101,16 @@ cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noex
     cdef const Part* part = part_at(join, first // fine)
     cdef const Part* planned = NULL
     cdef Py_ssize_t start, shares
-    cdef Job job
     cdef ScratchSpace space
     scratch = open_scratch(&space, join.computes)
+    cdef Job* job = <Job*>spare_room(scratch)
     while first < last:
         if not planned or not same_layout(part, planned, join.target.ndim):
             build_part_loop(&job.loop, join, part)
-            kernels.prepare(&job, part.finish, &join.usage)
+            kernels.prepare(job, part.finish, &join.usage)
             planned = part
         start, shares = part.start * fine, part.length * fine
-        copy_share(join, part, &job, first - start, min(last - start, shares), shares, scratch)
+        copy_share(join, part, job, first - start, min(last - start, shares), shares, scratch)
         first, part = start + shares, part + 1
     close_scratch(scratch, join.usage.streaming_traffic == 0)
 
@@ -196,18 +198,22 @@ cdef bint try_one_shuffle(const Join* join, bint faults) except -1:
         return False
 
     cdef Layout layout
-    cdef Job job
-    cdef const Finish* finish = join.parts[0].finish
-    cdef Usage usage = jobs.lone_usage
     if not trace_item(&layout, join, elements // lengths[join.axis]):
         return False
-    build_outer_loop(&job.loop, &layout, join)
-    job.loop.item, job.loop.target_item = elements * join.parts[0].itemsize, elements * join.target.itemsize
-    job.loop.cycle = find_cycle(&join.target, finish.axis if finish else -1)
-    usage.layout = &layout
-    if not jobs.prepare(&job, finish, &usage):
-        return False
-    run_job(&job, join.parts[0].data, join.target.data, faults)
+    cdef const Finish* finish = join.parts[0].finish
+    cdef Usage usage = jobs.lone_usage
+    cdef Job* job = jobs.new_jobs(1)
+    try:
+        build_outer_loop(&job.loop, &layout, join)
+        job.loop.item = elements * join.parts[0].itemsize
+        job.loop.target_item = elements * join.target.itemsize
+        job.loop.cycle = find_cycle(&join.target, finish.axis if finish else -1)
+        usage.layout = &layout
+        if not jobs.prepare(job, finish, &usage):
+            return False
+        run_job(job, join.parts[0].data, join.target.data, faults)
+    finally:
+        PyMem_Free(job)
     return True
 
 
@@ -271,6 +277,7 @@ cdef int join(Part* parts, Py_ssize_t count, int axis, const View* target) excep
         return run_in_bands(&work, parts, nbytes, cost, faults)
     # Parts may differ in size, so what depends on the whole call is settled here.
     work.usage.streaming_traffic = 0 if cost > work.usage.streaming_traffic else PY_SSIZE_T_MAX
+    work.usage.stage_bytes -= SPARE_BYTES
     work.usage.cold = cost * PREFETCHED_SHARE > jobs.lone_usage.streaming_traffic
     work.usage.divided_cost = 0 if cost >= work.usage.divided_cost else PY_SSIZE_T_MAX
     work.slices = (nbytes - 1) // min(<Py_ssize_t>SLICE_BYTES, work.usage.largest_tile) + 1

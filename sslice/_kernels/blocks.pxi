@@ -37,7 +37,7 @@ cdef struct Runs:
     Axis items  # an item is one element, unless the pattern says otherwise
     Axis runs
     Py_ssize_t ahead
-    const Pattern* pattern  # if set, picks each block from the source
+    const Pattern* pattern  # with the lines, only where each block is picked from the source
     Lines lines
 
 cdef enum Loading:

@@ -75,7 +75,7 @@ cdef inline void find_stretch(
     """The coefficients of the first of `count` elements from `position`, and of as many more as can be."""
     cdef const Conversion* conversion = <const Conversion*>tile.step.parameters
     cdef Cycle cycle = tile.job.loop.cycle
-    cdef Window* window = tile.window
+    cdef Window* window = &tile.scratch.window
     cdef int size = 8 if conversion.work == FLOAT64 else 4
     cdef Py_ssize_t turns, period = cycle.repeat * cycle.count, room = (WINDOW_BYTES - VECTOR) // size - BLOCK
     stretch.count, stretch.phase, stretch.span = count, 0, PY_SSIZE_T_MAX

@@ -9,14 +9,22 @@ from sslice._kernels.vector cimport LINE, VECTOR, Vector, trailing_zeros, zeros
 
 cdef enum:
     ALIGNED_BLOCKS = 8  # from here up, aligned stores pay for one more block at the start
-    PLANES_BYTES = 4 << 10
+    PLANES_BYTES = 4 << 10  # converted at a time: they stay in the L1 cache beside their wider source
+
+
+cdef inline Runs one_run(const Step* step, char* block, Py_ssize_t count, Py_ssize_t ahead) noexcept nogil:
+    """Elements that follow each other, from `block` to itself until the caller says otherwise."""
+    cdef Runs work
+    work.source, work.target, work.ahead = block, block, ahead
+    work.pattern, work.lines = NULL, Lines(NULL, NULL, 1, 0)
+    work.items, work.runs = Axis(count, step.source_size, step.target_size), Axis(1, 0, 0)
+    return work
 
 
 cdef inline void convert_short(const Step* step, const Stretch* stretch, const Runs* work) noexcept nogil:
     """Runs of less than a block, by way of a whole one."""
     cdef Vector block[WIDE]
-    cdef Axis items = Axis(BLOCK, work.items.source, work.items.target)
-    cdef Runs whole = Runs(<char*>block, <char*>block, items, Axis(1, 0, 0), 0, NULL, Lines(NULL, NULL, 1, 0))
+    cdef Runs whole = one_run(step, <char*>block, BLOCK, 0)
     for run in range(work.runs.count):
         for i in range(WIDE):
             block[i] = zeros()
@@ -38,8 +46,9 @@ cdef inline void convert_row(
     """Runs of `length` elements, whose positions follow each other."""
     cdef const Step* step = tile.step
     cdef Stretch stretch
-    cdef Runs work = Runs(source, target, Axis(0, step.source_size, step.target_size), runs, tile.ahead, NULL, Lines(NULL, NULL, 1, 0))
+    cdef Runs work = one_run(step, NULL, 0, tile.ahead)
     cdef Py_ssize_t count, advance, done = 0, left = runs.count
+    work.runs = runs
     while left:
         find_stretch(&stretch, tile, position, left * length - done)
         work.source, work.target = source + done * step.source_size, target + done * step.target_size
@@ -111,17 +120,16 @@ cdef void convert_planes(const Tile* tile) noexcept nogil:
 
     Within a row, each plane has a single coefficient.
     """
-    cdef char room[PLANES_BYTES + LINE]
-    cdef char* planes = room + (-<size_t>room & (LINE - 1))
+    cdef char* planes = &tile.scratch.stage[PLANES_BYTES]  # a tile of its own is no larger
     cdef const Step* step = tile.step
     cdef Py_ssize_t count = tile.job.elements, pitch = plane_pitch(count)
     cdef int size = 8 if (<const Conversion*>step.parameters).work == FLOAT64 else 4
-    cdef Axis columns = tile.columns, one = Axis(1, 0, 0)
-    cdef Runs work = Runs(NULL, NULL, Axis(columns.count, step.source_size, step.target_size), one, tile.ahead, NULL, Lines(NULL, NULL, 1, 0))
+    cdef Axis columns = tile.columns
+    cdef Runs work = one_run(step, NULL, columns.count, tile.ahead)
     cdef Stretch stretch
     cdef Tile row
     row.source, row.job, row.ahead = planes, tile.job, 0
-    row.columns, row.rows = Axis(columns.count, step.target_size, columns.target), one
+    row.columns, row.rows = Axis(columns.count, step.target_size, columns.target), Axis(1, 0, 0)
     for number in range(tile.rows.count):
         for plane in range(count):
             find_stretch(&stretch, tile, (tile.position + number * tile.row_positions) * count + plane, 1)

@@ -6,6 +6,7 @@ from sslice._kernels.tables cimport Group, Layout, Pattern
 cdef enum:
     MAX_FINISHING_STEPS = 4
     STAGE_BYTES = 32 << 10  # between the steps of a tile, in the L1 cache
+    SPARE_BYTES = 12 << 10  # at the end of the stage, which a caller may keep for itself
     WINDOW_BYTES = 2 << 10
     NEAR_BYTES = 1 << 20  # are likely to be in the L2 cache
     # Within the cache, prefetching what the CPU would costs about as much as it saves. It pays from this
@@ -21,7 +22,7 @@ cdef struct Window:
     Cycle cycle
     Py_ssize_t span  # whole turns of the cycle
 
-# One thread's working memory, on its stack.
+# One thread's working memory, on its stack. With the frames around it, that must fit in 64 KiB.
 cdef struct Scratch:
     char stage[STAGE_BYTES]
     Window window
@@ -50,7 +51,7 @@ cdef struct Tile:
     Py_ssize_t position  # of the first item, in items
     Py_ssize_t row_positions  # from one row to the next
     Py_ssize_t first_coefficient
-    Window* window
+    Scratch* scratch
 
 ctypedef void (*Kernel)(const Tile* tile) noexcept nogil
 
@@ -91,6 +92,7 @@ cdef struct Job:
     bint prefetches  # by its own `ahead`, or by a pair's
     bint streaming
     Py_ssize_t ahead
+    Py_ssize_t stage_bytes
     Py_ssize_t elements  # in an item; without finishing steps, an element is a byte
     int step_count
     Step steps[MAX_FINISHING_STEPS + 2]  # gather, finish, scatter: each writes what the next one reads
@@ -101,6 +103,7 @@ cdef struct Job:
 cdef struct Usage:
     Py_ssize_t runs  # this many jobs like it make up the call
     Py_ssize_t largest_tile  # in bytes of output
+    Py_ssize_t stage_bytes  # all of the stage, or all but the spare bytes
     Py_ssize_t divided_cost  # from which a job is run in parts, and so needs tiles even if its kernel does not
     Py_ssize_t streaming_traffic  # from which the call's result bypasses the cache
     bint cold  # the source is unlikely to be in the cache

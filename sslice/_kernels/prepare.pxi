@@ -1,6 +1,6 @@
 # Turn a loop into a job: decide on prefetching and streaming, list its steps, and size its tiles.
 
-from sslice._kernels.job cimport NEAR_BYTES, PREFETCHED_SHARE, STAGE_BYTES, Finish, Job, Step, Usage
+from sslice._kernels.job cimport NEAR_BYTES, PREFETCHED_SHARE, Finish, Job, Step, Usage
 from sslice._kernels.loop cimport Axis, Loop, count_items, footprint, magnitude
 from sslice._kernels.vector cimport LINE, STREAMS, trailing_zeros
 
@@ -98,7 +98,7 @@ cdef inline bint lengthen_runs(Job* job, const Choice* choice) noexcept nogil:
         return False
     cdef Py_ssize_t least = min(columns.count, max(job.columns.least, (shortest - 1) // job.elements + 1))
     cdef Py_ssize_t smallest = room_for(least, columns.count) * room_for(job.rows.least, rows.count)
-    if smallest * job.elements * staged_bytes(job) > STAGE_BYTES:
+    if smallest * job.elements * staged_bytes(job) > job.stage_bytes:
         return False
     job.columns.least = least
     return True
@@ -137,7 +137,7 @@ cdef inline Py_ssize_t tile_elements(const Job* job, const Choice* choice, const
             return elements
         return min(elements, elements_in(choice.budget, size))
     if choice.holds_lines:
-        return min(elements, elements_in(STAGE_BYTES, staged))
+        return min(elements, elements_in(job.stage_bytes, staged))
     if job.streaming and not choice.shares_lines:
         return min(elements, elements_in(STREAMED_TILE, min(size, staged)))
     return min(elements, elements_in(STAGED_TILE, staged))
@@ -170,7 +170,7 @@ cdef bint plan_job(Job* job, const Finish* finish, const Usage* usage) noexcept 
 
 cdef bint prepare(Job* job, const Finish* finish, const Usage* usage) noexcept nogil:
     cdef Loop* loop = &job.loop
-    job.finishes = finish != NULL
+    job.finishes, job.stage_bytes = finish != NULL, usage.stage_bytes
     if loop.ndim or not finish or finish.count > 1 or usage.runs > 1 or usage.overlaps:
         return plan_job(job, finish, usage)
     if loop.target_item > min(<Py_ssize_t>PLAIN_TILE, usage.largest_tile, usage.streaming_traffic):

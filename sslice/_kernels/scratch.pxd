@@ -1,6 +1,6 @@
 # What a thread does before and after it walks any number of jobs.
 
-from sslice._kernels.job cimport Scratch
+from sslice._kernels.job cimport SPARE_BYTES, STAGE_BYTES, Scratch
 from sslice._kernels.vector cimport IEEE_MODE, LINE, float_mode, set_float_mode, stream_fence
 
 cdef struct ScratchSpace:
@@ -16,6 +16,10 @@ cdef inline Scratch* open_scratch(ScratchSpace* space, bint computes) noexcept n
     if scratch.callers_mode != IEEE_MODE:
         set_float_mode(IEEE_MODE)
     return scratch
+
+
+cdef inline char* spare_room(Scratch* scratch) noexcept nogil:
+    return &scratch.stage[STAGE_BYTES - SPARE_BYTES]
 
 
 cdef inline void close_scratch(Scratch* scratch, bint streamed) noexcept nogil:

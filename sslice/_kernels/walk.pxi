@@ -1,10 +1,10 @@
 # Run a range of a job's tiles on one pair. They are numbered in the order of the target's memory.
 
-from sslice._kernels.job cimport STAGE_BYTES, Job, Pair, Scratch, Tile, Tiling
+from sslice._kernels.job cimport Job, Pair, Scratch, Tile, Tiling
 from sslice._kernels.loop cimport MAX_AXES, Axis
 
 
-cdef inline void run_steps(const Job* job, Tile* tile, char* stage) noexcept nogil:
+cdef inline void run_steps(const Job* job, Tile* tile) noexcept nogil:
     """Each step but the last writes the tile, with no gaps, to one half of the stage or the other.
 
     The tile is changed and put back: loading a copy of it would wait for all earlier stores to finish.
@@ -15,7 +15,7 @@ cdef inline void run_steps(const Job* job, Tile* tile, char* stage) noexcept nog
     tile.streaming = False
     for i in range(job.step_count - 1):
         item = job.elements * job.steps[i].target_size
-        tile.target = stage + i % 2 * (STAGE_BYTES // 2)
+        tile.target = &tile.scratch.stage[i % 2 * (job.stage_bytes >> 1)]
         tile.columns.target, tile.rows.target = item, item * columns.count
         tile.step.kernel(tile)
         tile.source, tile.item, tile.ahead = tile.target, item, 0
@@ -28,11 +28,11 @@ cdef inline void run_steps(const Job* job, Tile* tile, char* stage) noexcept nog
     tile.step = &job.steps[0]
 
 
-cdef inline void run_tile(const Job* job, Tile* tile, char* stage) noexcept nogil:
+cdef inline void run_tile(const Job* job, Tile* tile) noexcept nogil:
     if job.step_count == 1:
         job.steps[0].kernel(tile)
     else:
-        run_steps(job, tile, stage)
+        run_steps(job, tile)
 
 
 cdef inline Py_ssize_t place(Axis* side, Axis axis, const Tiling* tiling, Py_ssize_t at) noexcept nogil:
@@ -47,7 +47,7 @@ cdef inline int axis_in_turn(const Job* job, int turn) noexcept nogil:
     return job.first_axis if turn == 0 else turn - (turn <= job.first_axis)
 
 
-cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t last, char* stage) noexcept nogil:
+cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef Py_ssize_t indices[MAX_AXES]
     cdef Py_ssize_t steps[MAX_AXES]
     cdef const Axis* axes = &job.loop.axes[0]
@@ -79,7 +79,7 @@ cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t la
         tile.ahead = ahead
         if job.first_axis:
             tile.turn, tile.turns = indices[job.first_axis], axes[job.first_axis].count
-        run_tile(job, tile, stage)
+        run_tile(job, tile)
         for turn in range(ndim):
             i = axis_in_turn(job, turn)
             indices[i] += steps[i]
@@ -98,8 +98,8 @@ cdef void walk(
     tile.step = &job.steps[0]
     tile.turn, tile.turns = 0, 1
     tile.position, tile.row_positions = 0, tile.columns.count
-    tile.first_coefficient, tile.window = pair.first_coefficient, &scratch.window
+    tile.first_coefficient, tile.scratch = pair.first_coefficient, scratch
     if job.tiles > 1:
-        walk_tiles(job, &tile, first, last, scratch.stage)
+        walk_tiles(job, &tile, first, last)
     elif first < last:
-        run_tile(job, &tile, scratch.stage)
+        run_tile(job, &tile)
