@@ -1,22 +1,21 @@
-"""Fast slice, strided_slice and square on the CPU, exact in every framework's terms.
+"""Slice, convert, normalise, pad and batch in one pass on the CPU, exact in every framework's terms.
 
-Every call takes one way through the package, each stage knowing only the next:
+Imports point down this list:
 
+    dialects/                    each framework's operators, which load on first use
     _tensor, _functions, _plan   the public calls
-    _apply                       the steps that they share: read the operands, check or allocate, transfer
+    _apply, _crop, _join         their paths: read the operands, check or allocate, then call the engine
+    _conversion                  dtype, scale and offset as finishing steps
     _operand, _storage           any input as memory to read or write; a result of the input's kind
-    _engine/                     reduces a selection to a loop, settles overlap, and runs it as a job of tiles
-    _kernels/                    the nogil loops, built once for each instruction set
+    _engine/                     reduces a copy, a crop or a join to loops, settles overlap, and runs jobs
+    _kernels/                    plans a job's tiles and moves them, built once for each instruction set
     _runtime/                    the cache of buffers, the threads, and what the system allows
-    _indexing/                   Python arguments -> Index; Index + shape -> Selection
+    _indexing/                   Python arguments -> Index; Index + shape -> Selection; crop's boxes
     _interop/                    NumPy, torch and DLPack
-
-dialects/ holds each framework's operators, and loads on first use.
 """
 
 from importlib import import_module
 from importlib.machinery import PathFinder
-from types import ModuleType
 
 __version__ = "0.2.0"
 
@@ -35,6 +34,7 @@ from sslice._runtime.threads import get_num_threads, set_num_threads
 from sslice._tensor import Tensor
 
 import_module("sslice._stored")  # teaches pickle about Tensor and Plan
+dialects = import_module("sslice.dialects")
 
 __all__ = [
     "Plan",
@@ -67,9 +67,3 @@ def config() -> _reports.Config:
         cache_limit=_memory.get_cache_limit(),
         last_level_cache=_system.LAST_LEVEL_CACHE,
     )
-
-
-def __getattr__(name: str) -> ModuleType:
-    if name == "dialects":
-        return import_module("sslice.dialects")
-    raise AttributeError(f"module 'sslice' has no attribute {name!r}")

@@ -86,7 +86,16 @@ cdef class Arithmetic:
         return rounded.data
 
 
-no_arithmetic = Arithmetic.__new__(Arithmetic)
+cdef Arithmetic unscaled(cnp.dtype dtype, bint squared):
+    cdef Arithmetic arithmetic = Arithmetic.__new__(Arithmetic)
+    arithmetic.dtype, arithmetic.squared = dtype, squared
+    return arithmetic
+
+
+# Without coefficients an Arithmetic never changes, so small calls share the usual ones.
+no_arithmetic = unscaled(None, False)
+cdef Arithmetic plain_square = unscaled(None, True)
+cdef dict CASTS = {np.dtype(code).type: unscaled(np.dtype(code), False) for code in "bBhHiIlLefd"}
 
 
 cdef inline void store_real(void* values, Py_ssize_t i, double value, bint doubles) noexcept:
@@ -123,12 +132,15 @@ cdef inline object read_reals(values, str name):
 
 cdef Arithmetic read_arithmetic(dtype, scale, offset, bint squared):
     """None if nothing is asked for."""
-    if dtype is None and scale is None and offset is None and not squared:
-        return None
-    cdef Arithmetic arithmetic = Arithmetic.__new__(Arithmetic)
+    cdef Arithmetic cast = <Arithmetic>CASTS.get(dtype) if type(dtype) is type else None
+    if scale is None and offset is None:
+        if dtype is None:
+            return plain_square if squared else None
+        if cast is not None and not squared:
+            return cast
+    arithmetic = unscaled(None if cast is None else cast.dtype, squared)
     arithmetic.scale, arithmetic.offset = read_reals(scale, "scale"), read_reals(offset, "offset")
-    arithmetic.squared = squared
-    if dtype is not None:
+    if dtype is not None and cast is None:
         arithmetic.dtype = pytorch.read_dtype(dtype)
         if holds_objects(arithmetic.dtype):
             refuse_dtype(arithmetic.dtype)

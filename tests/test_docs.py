@@ -63,6 +63,7 @@ def test_an_unbuilt_checkout_says_how_to_build(python, tmp_path):
 def test_import_loads_no_dialect_or_framework(python):
     script = """
         import sys, sslice
-        print([name for name in ("sslice.dialects", "torch", "ml_dtypes", "numpy.ma") if name in sys.modules])
+        late = ("sslice.dialects.", "torch", "ml_dtypes", "numpy.ma.")
+        print([name for name in sys.modules if name.startswith(late)])
     """
     assert python(script) == "[]"

@@ -28,12 +28,24 @@ registers a `Target` that writes one back.
     _translate     selections -> stages -> operators
 """
 
-from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
-from ._layout import Reshape, Reverse, Squeeze, Unsqueeze
-from ._operator import Operator
-from ._selection import Untranslatable
-from ._translate import translate
-from ._values import Value
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
+    from ._layout import Reshape, Reverse, Squeeze, Unsqueeze
+    from ._operator import Operator
+    from ._selection import Untranslatable
+    from ._translate import translate
+    from ._values import Value
+
+_HOMES = {
+    **dict.fromkeys(["Reshape", "Reverse", "Squeeze", "Unsqueeze"], "_layout"),
+    "Operator": "_operator",
+    "Untranslatable": "_selection",
+    "translate": "_translate",
+    "Value": "_values",
+}
 
 __all__ = [
     "Operator",
@@ -55,3 +67,16 @@ __all__ = [
     "translate",
     "webnn",
 ]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})
+
+
+if not TYPE_CHECKING:  # or a misspelt name would pass
+    # Names load on first use. The same in sslice itself would slow every lookup of its functions.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        module = import_module(f".{_HOMES.get(name, name)}", __name__)
+        return globals().setdefault(name, getattr(module, name) if name in _HOMES else module)
