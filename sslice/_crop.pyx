@@ -20,9 +20,19 @@ import itertools
 
 import numpy as np
 
-from sslice._interop.constants import cast_pad
+from sslice._interop.constants import cast_pad, cast_small_pad
 
 cnp.import_array()
+
+cdef enum:
+    SMALL_PAD = 256  # bytes
+
+
+cdef cnp.ndarray as_dtype(cnp.ndarray pad, cnp.dtype dtype):
+    cdef Py_ssize_t nbytes = cnp.PyArray_NBYTES(pad)
+    if nbytes > SMALL_PAD or not cnp.PyArray_ISNUMBER(pad):
+        return cast_pad(pad, dtype)
+    return cast_small_pad(pad.data[:nbytes], pad.descr, shape_tuple(pad.ndim, <Py_ssize_t*>pad.shape), dtype)
 
 
 cdef object apply_crop(x, Boxes boxes, pad, Arithmetic arithmetic, out):
@@ -36,7 +46,7 @@ cdef object apply_crop(x, Boxes boxes, pad, Arithmetic arithmetic, out):
     dtype = locate(&source, operand)
     wanted = arithmetic.result_dtype(dtype, source.kind, target)
     if constant is not None and not cnp.PyArray_EquivTypes(constant.descr, wanted):
-        constant = cast_pad(constant, wanted)
+        constant = as_dtype(constant, wanted)
         if locate(&source, operand) is not dtype:  # again, since the cast ran Python code
             raise RuntimeError("crop: x changed its dtype during the call")
     boxes.resolve(source.view.ndim, source.view.lengths, wanted.itemsize)

@@ -1,7 +1,7 @@
 """Copy many boxes of one size, as one range of work to the threads.
 
-A box inside the input runs the one job of its kind, that is, of its flips. Tiny boxes that are all of one
-kind are instead the columns of a single job.
+A box inside the input runs the one job of its kind, that is, of its flips. Tiny boxes are instead the
+columns of a single job, after which those that are flipped or over the edge are copied again.
 
 A box over the edge is cut into cells. A cell inside the input has a job too. Any other is assembled from
 its pieces in the L1 cache, still in the input's dtype and order, and a job takes it on from there.
@@ -15,7 +15,7 @@ from sslice._engine cimport jobs
 from sslice._engine.jobs cimport FAULT_UNIT, FAULTING_BYTES, share_of
 from sslice._engine.loop cimport build_loop, count_elements, find_cycle, list_strides
 from sslice._engine.padding cimport Cell, assemble, fill_margins
-from sslice._engine.transfer cimport run_job
+from sslice._engine.transfer cimport run_job, transfer
 from sslice._indexing.boxes cimport CONSTANT
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.select cimport Range
@@ -31,6 +31,8 @@ cdef enum:
     DIRECT_ITEM = 32  # bytes: from here up, a plain copy's pieces go straight to the target
     LISTED_BYTES = 512  # in a box that is a column, at most
     LISTED_PIECES = 16
+    MIXED_BYTES = 64  # the same where some boxes are then copied again
+    MIXED_COLUMNS = 16  # and the boxes that pay for a second job
     PREFETCHED_BYTES = 4 << 10  # about as much as a core can wait for at once
 
 # How far a step along each axis moves in each array.
@@ -65,6 +67,7 @@ cdef struct Crop:
     Kind* kinds  # by their flips
     Py_ssize_t boxes_ahead  # the box that is prefetched while one is copied
     Py_ssize_t parts  # of each box, for the threads to share
+    bint plain_are_done  # the boxes that are inside and not flipped
 
     Py_ssize_t cell_lengths[MAX_RANK]
     Py_ssize_t cell_strides[MAX_RANK]  # once it is assembled
@@ -204,12 +207,12 @@ cdef void copy_boxes(const void* work, Py_ssize_t first, Py_ssize_t last) noexce
         later = offset
         if box + crop.boxes_ahead < crop.boxes.count:
             find_box(crop, box + crop.boxes_ahead, &later)
-        if inside:
+        if not inside:
+            copy_cells(crop, box, first, end, later - offset, scratch)
+        elif not crop.plain_are_done or flips_of(crop.boxes, box):
             job, place = crop.kinds[flips_of(crop.boxes, box)].whole, place_of(crop, box)
             pair = Pair(crop.source.data + offset, place.target, place.coefficient, later - offset)
             kernels.walk(job, &pair, share_of(job.tiles, first, parts), share_of(job.tiles, end, parts), scratch)
-        else:
-            copy_cells(crop, box, first, end, later - offset, scratch)
         box, first, last = box + 1, 0, last - parts
     close_scratch(scratch, True)
 
@@ -277,17 +280,22 @@ cdef Py_ssize_t pack_like(Py_ssize_t* strides, const View* source, const Py_ssiz
     return offset
 
 
+cdef void list_ranges(Range* ranges, const BoxList* boxes, const Py_ssize_t* lengths, uint32_t flips) noexcept:
+    cdef bint flipped[MAX_RANK]
+    mark_flips(flipped, boxes, flips)
+    for axis in range(boxes.box.ndim):
+        length = lengths[axis]
+        ranges[axis] = Range(length - 1, length, -1) if flipped[axis] else Range(0, length, 1)
+
+
 cdef void build_box_loop(
     Loop* loop, const Crop* crop, const Py_ssize_t* strides, const Py_ssize_t* lengths, uint32_t flips
 ) noexcept:
     cdef Range ranges[MAX_RANK]
-    cdef bint flipped[MAX_RANK]
     cdef int ndim = crop.source.ndim
     cdef View source = View(NULL, ndim, lengths, strides, crop.source.itemsize)
     cdef View target = View(NULL, ndim, lengths, &crop.box_strides.target[0], crop.target_size)
-    mark_flips(flipped, crop.boxes, flips)
-    for axis in range(ndim):
-        ranges[axis] = Range(lengths[axis] - 1, lengths[axis], -1) if flipped[axis] else Range(0, lengths[axis], 1)
+    list_ranges(ranges, crop.boxes, lengths, flips)
     build_loop(loop, &source, ranges, &target)
     loop.cycle = find_cycle(&target, crop.coefficient_axis)
 
@@ -335,7 +343,28 @@ cdef int plan_kinds(Crop* crop, Usage usage) except -1:
     return 0
 
 
-cdef int copy_as_columns(
+cdef bint list_starts(const Crop* crop, Py_ssize_t* starts) noexcept:
+    """A box over the edge gets the start of one inside, so that nothing else is read. False if none is."""
+    cdef const int64_t* begins = crop.boxes.begins
+    cdef Py_ssize_t stride, start, box = 0, count = crop.boxes.count
+    cdef int named = crop.boxes.named
+    if crop.boxes.any_outside or not named:
+        while not find_box(crop, box, &start):
+            box += 1
+            if box == count:
+                return False
+        for box in range(count):
+            if not find_box(crop, box, starts + box):
+                starts[box] = start
+        return True
+    for i in range(named):
+        stride = crop.source_strides[crop.boxes.axes[i]]
+        for box in range(count):
+            starts[box] = begins[box * named + i] * stride + (starts[box] if i else 0)
+    return True
+
+
+cdef bint copy_as_columns(
     const Crop* crop, const Loop* one_box, const View* target, Usage usage, bint faults
 ) except -1:
     cdef Py_ssize_t count = crop.boxes.count
@@ -345,8 +374,8 @@ cdef int copy_as_columns(
     cdef Py_ssize_t* starts = <Py_ssize_t*>(job + 1)
     try:
         job.loop = one_box[0]
-        for box in range(count):
-            find_box(crop, box, starts + box)
+        if not list_starts(crop, starts):
+            return False
         job.loop.axes[job.loop.ndim] = Axis(count, 0, count_items(&job.loop) * job.loop.target_item)
         job.loop.ndim += 1
         job.loop.cycle = find_cycle(target, crop.finish.axis if crop.finish else -1)
@@ -355,7 +384,15 @@ cdef int copy_as_columns(
         run_job(job, crop.source.data, target.data, faults)
     finally:
         PyMem_Free(job)
-    return 0
+    return True
+
+
+cdef int copy_lone_box(const View* source, const BoxList* boxes, const View* target, const Finish* finish) except -1:
+    cdef Range ranges[MAX_RANK]
+    list_ranges(ranges, boxes, boxes.box.lengths, flips_of(boxes, 0))
+    for i in range(boxes.named):
+        ranges[boxes.axes[i]].start += boxes.begins[i]
+    return transfer(source, ranges, target, finish, True)
 
 
 cdef int copy_kinds(Crop* crop, Usage usage, Py_ssize_t cost, bint faults) except -1:
@@ -381,6 +418,8 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
     """The target overlaps nothing."""
     if not target.itemsize or not count_elements(target):
         return 0
+    if boxes.count == 1 and not boxes.any_outside:
+        return copy_lone_box(source, boxes, target, finish)
     cdef Crop work
     cdef Loop one_box
     cdef Loop* loop = &one_box
@@ -398,14 +437,17 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
     )
     cdef Usage usage = jobs.lone_usage
     usage.runs, usage.cold = boxes.count, boxes.count > 1 and held > NEAR_BYTES
-    if (
-        boxes.count > 1
-        and not (boxes.flips or boxes.any_outside or target.strides)
+    cdef bint all_plain = not (boxes.flips or boxes.any_outside)
+    work.plain_are_done = (
+        boxes.count > (1 if all_plain else MIXED_COLUMNS)
+        and not target.strides
         and pieces <= LISTED_PIECES
-        and pieces * loop.item <= LISTED_BYTES
+        and pieces * loop.item <= (LISTED_BYTES if all_plain else MIXED_BYTES)
         and pieces * loop.target_item <= MAX_GROUP_BYTES
-    ):
-        return copy_as_columns(&work, loop, target, usage, faults)
+        and copy_as_columns(&work, loop, target, usage, faults)
+    )
+    if work.plain_are_done and all_plain:
+        return 0
     cdef Py_ssize_t read = footprint(loop, False, LINE)
     # A larger box is prefetched by its job, a little further on within itself.
     work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= 4 * PREFETCHED_BYTES else boxes.count

@@ -29,6 +29,7 @@ cdef struct BoxList:
 
 
 @cython.final
+@cython.no_gc
 cdef class Boxes:
     cdef BoxList list
     cdef Shape shape  # of the result

@@ -2,6 +2,7 @@
 
 cimport cython
 from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
 
 from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list
 from sslice._indexing.select cimport checked_size, shape_tuple
@@ -16,11 +17,16 @@ cdef dict PADDINGS = {"edge": EDGE, "reflect": REFLECT, "wrap": WRAP}
 cdef int OWN_COPY = cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
 
 
+cdef inline bint is_literal(values) noexcept:
+    """So NumPy reads it into a new array."""
+    return type(values) is list or type(values) is tuple or type(values) is int or type(values) is bool
+
+
 cdef cnp.ndarray read_array(values, str name):
     if cnp.PyArray_CheckExact(values):
         return <cnp.ndarray>values
     try:
-        return as_array(values)
+        return cnp.PyArray_FROM_O(values) if is_literal(values) else as_array(values)
     except ValueError as error:
         raise ValueError(f"crop: {name} is ragged, or no array: {error}") from None
 
@@ -38,11 +44,37 @@ cdef cnp.ndarray read_begins(begin, int entries):
     raise TypeError(f"crop: begin must hold integers, not {array.descr}")
 
 
+cdef cnp.ndarray own_int64(cnp.ndarray array, bint is_new):
+    """NumPy's general copy takes longer than a small crop."""
+    if cnp.PyArray_ITEMSIZE(array) != 8 or not cnp.PyArray_ISCARRAY_RO(array):
+        return cnp.PyArray_FROM_OTF(array, cnp.NPY_INT64, OWN_COPY)
+    if is_new:
+        return array
+    cdef cnp.ndarray own = cnp.PyArray_EMPTY(array.ndim, array.shape, cnp.NPY_INT64, False)
+    memcpy(own.data, array.data, cnp.PyArray_NBYTES(own))
+    return own
+
+
 cdef inline bint is_sequence(value) except -1:
+    if value is None or type(value) is int:
+        return False
     return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
 
 
+cdef inline bint all_below(const uint64_t* rows, Py_ssize_t count, int width, const uint64_t* ends) noexcept:
+    cdef uint64_t highest
+    for i in range(width if count else 0):
+        highest = 0
+        for row in range(count):
+            highest = max(highest, rows[row * width + i])
+        if highest >= ends[i]:
+            return False
+    return True
+
+
 @cython.final
+@cython.no_gc
+@cython.freelist(2)
 cdef class Boxes:
     """Making one may run Python code, and `resolve` runs none."""
 
@@ -57,19 +89,23 @@ cdef class Boxes:
 
     cdef int read_sizes(self, size, axes) except -1:
         cdef int64_t numbers[MAX_ENTRIES]
+        cdef uint64_t dropped = 0
+        cdef list entries = None
         self.has_entries = is_sequence(size)
-        sizes = size if self.has_entries else [size]
-        dropped = ()
-        if isinstance(sizes, (list, tuple)):
-            dropped = [entry is None for entry in sizes[:MAX_ENTRIES + 1]]
-            sizes = [1 if entry is None else entry for entry in sizes[:MAX_ENTRIES + 1]]
-        cdef int count = read_integer_list(numbers, sizes, "crop: ", "size")
+        if not self.has_entries:
+            entries = [size]
+        elif isinstance(size, (list, tuple)):
+            entries = list(size) if len(size) <= MAX_RANK else list(size[:MAX_RANK + 1])
+        for i in range(0 if entries is None else min(len(entries), MAX_RANK + 1)):
+            if entries[i] is None:
+                entries[i], dropped = 1, dropped | 1ULL << i
+        cdef int count = read_integer_list(numbers, size if entries is None else entries, "crop: ", "size")
         if count > MAX_RANK:
-            raise ValueError(f"crop: size has {count} entries, past the limit of {MAX_RANK}")
+            raise ValueError(f"crop: size has {len(size)} entries, past the limit of {MAX_RANK}")
         for i in range(count):
             if numbers[i] < 0:
                 raise ValueError(f"crop: size[{i}] = {numbers[i]} must be 0 or more, or None to drop it")
-            self.sizes[i], self.given_axes[i] = -1 if i < len(dropped) and dropped[i] else numbers[i], i
+            self.sizes[i], self.given_axes[i] = -1 if dropped >> i & 1 else numbers[i], i
         self.list.named = count
         if axes is None:
             return 0
@@ -84,7 +120,7 @@ cdef class Boxes:
         cdef int named = self.list.named
         cdef cnp.ndarray array = read_begins(begin, named if self.has_entries else 0)
         self.is_unsigned = cnp.PyArray_ISUNSIGNED(array)
-        self.begin = array = cnp.PyArray_FROM_OTF(array, cnp.NPY_INT64, OWN_COPY)
+        self.begin = array = own_int64(array, is_literal(begin))
         if self.has_entries and (array.ndim == 0 or array.shape[array.ndim - 1] != named):
             raise ValueError(
                 f"crop: begin has shape {(<object>array).shape}, but needs shape (..., {named}): "
@@ -163,7 +199,9 @@ cdef class Boxes:
         cdef int named = boxes.named
         for i in range(named):
             ends[i] = max(lengths[boxes.axes[i]] - boxes.box.lengths[boxes.axes[i]] + 1, 0)
-        for box in range(boxes.count if named else 0):
+        if all_below(<uint64_t*>begins, boxes.count, named, ends):
+            return 0
+        for box in range(boxes.count):
             for i in range(named):
                 begin = begins[box * named + i]
                 if <uint64_t>begin < ends[i]:

@@ -10,26 +10,17 @@ from numpy.typing import NDArray
 
 from sslice._interop.dtypes import ML_CODES, Opaque
 
-_REMEMBERED_BYTES = 256  # the checks take longer than a small crop
+
+@functools.lru_cache(64)
+def cast_small_pad(
+    data: bytes, given: np.dtype[Any], shape: tuple[int, ...], dtype: np.dtype[Any]
+) -> NDArray[Any]:
+    """The checks take longer than a small crop, so the result is shared between calls."""
+    return cast_pad(np.ndarray(shape, given, data), dtype)
 
 
 def cast_pad(pad: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
-    """The result is contiguous, and may be shared between calls."""
-    if pad.nbytes <= _REMEMBERED_BYTES and pad.dtype.kind in "biufc":
-        return _remembered(pad.tobytes(), pad.dtype, pad.shape, dtype)
-    return _checked_cast(pad, dtype)
-
-
-def _cast_bytes(
-    data: bytes, given: np.dtype[Any], shape: tuple[int, ...], dtype: np.dtype[Any]
-) -> NDArray[Any]:
-    return _checked_cast(np.ndarray(shape, given, data), dtype)
-
-
-_remembered = functools.lru_cache(64)(_cast_bytes)
-
-
-def _checked_cast(pad: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    """The result is contiguous."""
     is_float = dtype.kind in "fc" or dtype.type.__name__ in ML_CODES
     values = pad.real if pad.dtype.kind == "c" and not pad.imag.any() and dtype.kind != "c" else pad
     cast = None
