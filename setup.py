@@ -42,7 +42,7 @@ CALL_FLAGS = ["-fno-builtin-memset", "-fno-tree-slp-vectorize"]
 # A kernel is specialised by inlining it with constant arguments, so inlining is not left to chance.
 KERNEL_FLAGS = [
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
-    "-falign-loops=32",
+    "-falign-loops=64",
     "-fno-tree-slp-vectorize",
 ]
 

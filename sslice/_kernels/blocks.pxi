@@ -9,6 +9,7 @@ from sslice._kernels.arithmetic cimport (
     INT32,
     INT64,
     NOT_A_NUMBER,
+    UINT8,
     Coefficients,
     Conversion,
     Number,
@@ -148,6 +149,8 @@ cdef inline void convert_uniformly(
         convert_blocks(Form(FLOAT32, loading, FLOAT32, True), step, stretch, work)
     elif stored == FLOAT16:
         convert_blocks(Form(FLOAT32, loading, FLOAT16, True), step, stretch, work)
+    elif stored == UINT8 and loading == IN_ORDER:
+        convert_blocks(Form(FLOAT32, loading, UINT8, True), step, stretch, work)
     else:
         convert_blocks(Form(FLOAT32, loading, NOT_A_NUMBER, True), step, stretch, work)
 

@@ -98,8 +98,8 @@ cdef inline bint try_shuffle(Choice* choice, Job* job, Py_ssize_t items) noexcep
     if folded + 2 < loop.ndim and count * axes[folded].count * axes[folded + 1].count < TILE_MOVES:
         return False
 
-    job.table.pattern.by_words = WINDOW < VECTOR and all_strides % 4 == 0
-    cdef int window = VECTOR if job.table.pattern.by_words else WINDOW
+    job.table.pattern.windows = choose_windows(count * loop.item, axes[folded].source, all_strides % 4 == 0)
+    cdef int window = WINDOW if job.table.pattern.windows == APART else VECTOR
     # A tap costs about as much as a move and a half for each of its windows.
     cdef int most_taps = min(2 * window * moves_per_item // (3 * <int>loop.item), MAX_TAPS)
     if most_taps == 0 or min(magnitude(axes[folded].source), window) > most_taps * count * loop.item:
@@ -155,7 +155,7 @@ cdef inline bint try_planes(Choice* choice, Job* job, const Step* first) noexcep
     cdef Loop converted
     converted.item = size
     converted.axes[0], converted.axes[1] = Axis(planes.count, plane_pitch(planes.count), size), Axis(columns.count, size, item)
-    job.table.pattern.by_words = WINDOW < VECTOR and size % 4 == 0
+    job.table.pattern.windows = choose_windows(item, size, size % 4 == 0)
     if not build_pattern(&job.table.pattern, &converted, 1, item, MAX_TAPS, False):
         return False
     fold(loop, 1)
@@ -220,14 +220,15 @@ cdef inline void choose_listed(Choice* choice, Job* job, const Py_ssize_t* start
 
 
 cdef inline bint try_joined(Choice* choice, Job* job, const Layout* layout) noexcept nogil:
-    cdef Py_ssize_t misfits = job.loop.item
+    cdef Py_ssize_t misfits = job.loop.item, widest = 0
     for i in range(layout.count):
         misfits |= layout.sources[i].strides[0]
+        widest = max(widest, magnitude(layout.sources[i].strides[0]))
     for i in range(job.loop.item):
         misfits |= layout.offset_of[i] - i
         if i % 4 and (layout.source_of[i] != layout.source_of[i - 1] or layout.offset_of[i] != layout.offset_of[i - 1] + 1):
             misfits |= 1
-    job.table.pattern.by_words = WINDOW < VECTOR and misfits % 4 == 0
+    job.table.pattern.windows = choose_windows(job.loop.item, widest, misfits % 4 == 0)
     if BASIC or not build_joined_pattern(&job.table.pattern, &job.loop, layout):
         return False
     choice.gather = mover(shuffle_joined, "joined", layout)

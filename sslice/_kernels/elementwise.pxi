@@ -17,7 +17,18 @@ from sslice._kernels.arithmetic cimport (
     SWAP_8,
     Operation,
 )
-from sslice._kernels.vector cimport F32s, F64s, U8s, U16s, U32s, U64s, Vector, where, zip_high, zip_low
+from sslice._kernels.vector cimport (
+    F32s,
+    F64s,
+    U8s,
+    U16s,
+    U32s,
+    U64s,
+    Vector,
+    alternate,
+    twice,
+    where,
+)
 
 ctypedef fused Floats:
     F32s
@@ -46,17 +57,17 @@ cdef inline U32s square_bfloat16(U32s high_halves) noexcept nogil:
     return bfloat16_bits(<F32s>high_halves * <F32s>high_halves)
 
 
-cdef inline Vector square_complex(Floats real, Floats imaginary) noexcept nogil:
-    """Takes each lane's numbers in its low half."""
+cdef inline Vector square_complex(Floats parts, Floats reals) noexcept nogil:
+    """`reals` has each number's real part in both of its places."""
     # Which of two NaNs a product keeps would depend on how the compiler orders them.
-    imaginary = <Floats>where(real != real, <Vector>real, <Vector>imaginary)
-    cdef Floats product = real * imaginary
+    parts = <Floats>where(reals != reals, <Vector>reals, <Vector>parts)
+    cdef Floats squares = parts * parts, products = reals * parts
     cdef int size = 4 if Floats is F32s else 8
-    return zip_low(<Vector>(real * real - imaginary * imaginary), <Vector>(product + product), size)
+    cdef Floats difference = squares - <Floats>twice(<Vector>squares, size, 1)
+    return alternate(<Vector>difference, <Vector>(products + products), size)
 
 
 cdef inline Vector apply(Operation operation, Vector v) noexcept nogil:
-    cdef Vector first, second
     cdef F32s low, high
     if operation in (SWAP_2, SWAP_4, SWAP_8):
         return swap_bytes(element_bytes(operation), v)
@@ -78,8 +89,7 @@ cdef inline Vector apply(Operation operation, Vector v) noexcept nogil:
     if operation == SQUARE_FLOAT64:
         return <Vector>(<F64s>v * <F64s>v)
     if operation == SQUARE_COMPLEX64:
-        first, second = zip_low(v, v, 4), zip_high(v, v, 4)
-        return square_complex(<F32s>zip_low(first, second, 4), <F32s>zip_high(first, second, 4))
+        return square_complex(<F32s>v, <F32s>twice(v, 4, 0))
     if operation == SQUARE_COMPLEX128:
-        return square_complex(<F64s>v, <F64s>zip_high(v, v, 8))
+        return square_complex(<F64s>v, <F64s>twice(v, 8, 0))
     return v

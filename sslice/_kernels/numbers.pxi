@@ -34,6 +34,8 @@ from sslice._kernels.vector cimport (
     U32s,
     U64s,
     Vector,
+    as_bytes,
+    as_shorts,
     clamp_f32,
     clamp_f64,
     clamp_i32,
@@ -47,14 +49,14 @@ from sslice._kernels.vector cimport (
     i32_to_f32,
     i32_to_f64,
     load,
+    load_halves,
     load_i8,
     load_i16,
     load_u8,
     load_u16,
     load_u32,
-    pack_16,
-    pack_32,
     pack_64,
+    round_f32,
     store,
     store_halves,
     where,
@@ -117,7 +119,10 @@ cdef inline void load_narrow(bint floats, Number number, const char* source, Vec
             block[i] = as_lanes(floats, load_u16(source, i))
     elif number == FLOAT16:
         for i in range(NARROW):
-            block[i] = <Vector>from_float16(vector_at(source, i // 2), i % 2)
+            if VECTOR > LANE:
+                block[i] = <Vector>load_halves(source + i * (VECTOR // 2))
+            else:
+                block[i] = <Vector>from_float16(vector_at(source, i // 2), i % 2)
     elif number == BFLOAT16:
         for i in range(NARROW):
             block[i] = <Vector>(<U32s>load_u16(source, i) << 16)
@@ -187,10 +192,10 @@ cdef inline void store_low_bits(Number number, char* target, const Vector* block
     """A narrow block of integers that the target can hold."""
     cdef int i
     if number == INT8 or number == UINT8:
-        store(target, pack_16(pack_32(block[0], block[1]), pack_32(block[2], block[3])))
+        store(target, as_bytes(number == INT8, block[0], block[1], block[2], block[3]))
     elif number == INT16 or number == UINT16 or number == BFLOAT16:
         for i in range(NARROW // 2):
-            store(target + i * VECTOR, pack_32(block[2 * i], block[2 * i + 1]))
+            store(target + i * VECTOR, as_shorts(number == INT16, block[2 * i], block[2 * i + 1]))
     elif number == INT32 or number == UINT32:
         store_vectors(NARROW, target, block)
     else:
@@ -205,7 +210,6 @@ cdef inline Floats without_nan(Floats v) noexcept nogil:
 cdef inline void store_narrow(
     bint floats, Number number, const Limits* limits, char* target, Vector* block
 ) noexcept nogil:
-    cdef F32s v
     cdef int i
     if floats and number == FLOAT32:
         store_vectors(NARROW, target, block)
@@ -228,8 +232,7 @@ cdef inline void store_narrow(
             for i in range(NARROW):
                 block[i] = <Vector>without_nan(<F32s>block[i])
         for i in range(NARROW):
-            v = clamp_f32(<F32s>block[i], <F32s>limits.low, <F32s>limits.high)
-            block[i] = <Vector>(v + <float>(3 << 22))  # the sum's last place is 1: its low bits are v, rounded
+            block[i] = round_f32(clamp_f32(<F32s>block[i], <F32s>limits.low, <F32s>limits.high))
     elif limits.apply:
         for i in range(NARROW):
             block[i] = <Vector>clamp_i32(<I32s>block[i], <I32s>limits.low, <I32s>limits.high)
@@ -275,7 +278,7 @@ cdef inline void store_wide(
     elif floats:
         for i in range(WIDE):
             v = clamp_f64(without_nan(<F64s>block[i]), <F64s>limits.low, <F64s>limits.high)
-            block[i] = <Vector>(v + <double>(3LL << 51))
+            block[i] = <Vector>(v + <double>(3LL << 51))  # the sum's low bits are v, rounded
     elif limits.apply:
         for i in range(WIDE):
             block[i] = <Vector>clamp_i64(<I64s>block[i], <I64s>limits.low, <I64s>limits.high)

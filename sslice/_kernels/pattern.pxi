@@ -9,7 +9,7 @@ from libc.limits cimport INT_MAX
 from libc.string cimport memcpy, memset
 
 from sslice._kernels.loop cimport Loop, magnitude
-from sslice._kernels.tables cimport MAX_TAPS, MAX_VECTORS, Layout, Pattern, Tap
+from sslice._kernels.tables cimport APART, MAX_TAPS, MAX_VECTORS, SHARED, WORDS, Layout, Pattern, Tap, Windows
 from sslice._kernels.vector cimport LINE, VECTOR, WINDOW
 
 cdef enum:
@@ -29,6 +29,20 @@ cdef struct Origins:
 cdef inline Py_ssize_t vector_start(int vector, int vectors, Py_ssize_t block_bytes) noexcept nogil:
     """The last vector steps back to end with the block."""
     return block_bytes - VECTOR if vector == vectors - 1 else vector * VECTOR
+
+
+cdef inline Windows choose_windows(Py_ssize_t item, Py_ssize_t stride, bint in_words) noexcept nogil:
+    """The quickest way to load items of `item` bytes whose parts move on by `stride` in their source."""
+    if WINDOW == VECTOR:
+        return APART
+    cdef int items = (VECTOR - 1) // <unsigned int>item + 1 + (item & (item - 1) != 0)  # that a vector touches
+    if items * magnitude(stride) <= WINDOW:
+        return SHARED
+    return WORDS if in_words else APART
+
+
+cdef inline int window_bytes(const Pattern* pattern) noexcept nogil:
+    return VECTOR if pattern.windows == WORDS else WINDOW
 
 
 cdef inline bint size_block(
@@ -64,15 +78,15 @@ cdef inline unsigned int gap_to_next(const int* offsets, Py_ssize_t length, int 
 
 
 cdef inline int cover_window(
-    int width, Tap* taps, int window, const int* wanted, const Origins* origins, int most
+    int width, int served, Tap* taps, int window, const int* wanted, const Origins* origins, int most
 ) noexcept nogil:
-    """Add loads from the lowest byte still missing until a window has all of its bytes. Return how many."""
+    """Add loads from the lowest byte still missing until a window has its `served` bytes. Return how many."""
     cdef unsigned char table[VECTOR]
     cdef unsigned int gap, taken
     cdef int start, lowest, covered = origins.first
     cdef Py_ssize_t i
     for tap in range(most + 1):
-        gap = gap_to_next(wanted, width, covered)
+        gap = gap_to_next(wanted, served, covered)
         if gap == INT_MAX:
             return tap
         if tap == most:
@@ -81,15 +95,15 @@ cdef inline int cover_window(
         start = min(lowest, origins.end - width)
         covered = start + width
         taken = covered - lowest
-        for i in range(width):
+        for i in range(served):
             table[i] = wanted[i] - start if <unsigned int>(wanted[i] - lowest) < taken else NOT_HERE
         taps[tap].offsets[window] = start
-        memcpy(taps[tap].table + window * width, table, width)
+        memcpy(taps[tap].table + window * served, table, served)
     return most + 1
 
 
 cdef inline bint cover_block(
-    int width, Pattern* pattern, const Origins* origins, int source, int most
+    int width, int served, Pattern* pattern, const Origins* origins, int source, int most
 ) noexcept nogil:
     """Add the taps of one source. False if that makes more than `most`."""
     cdef int used[MAX_VECTORS][2]
@@ -100,19 +114,19 @@ cdef inline bint cover_block(
         return False
     for vector in range(pattern.vectors):
         taps = pattern.taps[vector] + earlier
-        for window in range(VECTOR // width):
-            wanted = &origins.offsets[vector_start(vector, pattern.vectors, origins.length) + window * width]
-            used[vector][window] = cover_window(width, taps, window, wanted, origins, most - earlier)
+        for window in range(VECTOR // served):
+            wanted = &origins.offsets[vector_start(vector, pattern.vectors, origins.length) + window * served]
+            used[vector][window] = cover_window(width, served, taps, window, wanted, origins, most - earlier)
             added = max(added, used[vector][window])
             if earlier + added > most:
                 return False
 
     for vector in range(pattern.vectors):  # every window gets as many taps, the spare ones taking nothing
         taps = pattern.taps[vector] + earlier
-        for window in range(VECTOR // width):
+        for window in range(VECTOR // served):
             for tap in range(used[vector][window], added):
                 taps[tap].offsets[window] = taps[0].offsets[window] if tap else origins.first
-                memset(taps[tap].table + window * width, NOT_HERE, width)
+                memset(taps[tap].table + window * served, NOT_HERE, served)
     for tap in range(added):
         pattern.sources[earlier + tap] = source
     pattern.taps_per_vector += added
@@ -120,9 +134,9 @@ cdef inline bint cover_block(
 
 
 cdef bint add_taps(Pattern* pattern, const Origins* origins, int source, int most) noexcept nogil:
-    if pattern.by_words:
-        return cover_block(VECTOR, pattern, origins, source, most)
-    return cover_block(WINDOW, pattern, origins, source, most)
+    if WINDOW == VECTOR or pattern.windows == APART:
+        return cover_block(WINDOW, WINDOW, pattern, origins, source, most)
+    return cover_block(window_bytes(pattern), VECTOR, pattern, origins, source, most)
 
 
 cdef inline void list_lines(Pattern* pattern, const Origins* origins) noexcept nogil:
@@ -168,7 +182,7 @@ cdef bint build_picked_pattern(
         if not extend(&origins, loop.axes[axis].count, loop.axes[axis].source):
             return False
     pattern.items, pattern.vectors = 4 * VECTOR // origins.length, 4
-    pattern.taps_per_vector, pattern.line_count, pattern.by_words = 0, 0, False
+    pattern.taps_per_vector, pattern.line_count, pattern.windows = 0, 0, APART
     if not extend(&origins, pattern.items, loop.axes[folded].source):
         return False
     if prefetching:
@@ -179,7 +193,7 @@ cdef bint build_picked_pattern(
 cdef bint build_joined_pattern(Pattern* pattern, const Loop* loop, const Layout* layout) noexcept nogil:
     cdef Origins origins
     cdef Py_ssize_t offset, least = 1, item = loop.item
-    cdef int width = VECTOR if pattern.by_words else WINDOW
+    cdef int width = window_bytes(pattern)
     for source in range(layout.count):
         least = max(least, (width - 1) // max(magnitude(layout.sources[source].strides[0]), 1) + 1)
     if not size_block(pattern, item, least, loop.axes[0].count):

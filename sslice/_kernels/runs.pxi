@@ -2,10 +2,22 @@
 
 from libc.string cimport memcpy
 
-from sslice._kernels.arithmetic cimport COPY, Operation
+from sslice._kernels.arithmetic cimport COPY, SQUARE_FLOAT16, Operation
 from sslice._kernels.job cimport Tile, lengthen_item
 from sslice._kernels.loop cimport Axis
-from sslice._kernels.vector cimport LINE, VECTOR, Vector, load, prefetch, store, stream, zeros
+from sslice._kernels.vector cimport (
+    LANE,
+    LINE,
+    VECTOR,
+    Vector,
+    load,
+    load_halves,
+    prefetch,
+    store,
+    store_halves,
+    stream,
+    zeros,
+)
 
 cdef enum:
     ALIGNED_RUN = 4 * VECTOR  # from here up, aligned stores pay for one more store at the start
@@ -37,10 +49,15 @@ cdef inline void put_vectors(
         if ahead:
             for i in range(4 * VECTOR // LINE):
                 prefetch(source + ahead + at + i * LINE)
-        for i in range(4):
-            values[i] = load(source + at + i * VECTOR)
-        for i in range(4):
-            put(operation, streaming, target + at + i * VECTOR, values[i])
+        if operation == SQUARE_FLOAT16 and VECTOR > LANE and not streaming:  # saves splitting and joining
+            for i in range(8):
+                half = load_halves(source + at + i * (VECTOR // 2))
+                store_halves(target + at + i * (VECTOR // 2), half * half)
+        else:
+            for i in range(4):
+                values[i] = load(source + at + i * VECTOR)
+            for i in range(4):
+                put(operation, streaming, target + at + i * VECTOR, values[i])
         at += 4 * VECTOR
     for i in range(3):
         if at >= length:

@@ -2,14 +2,16 @@
 
 from sslice._kernels.job cimport Tile
 from sslice._kernels.loop cimport Axis, Loop, magnitude
-from sslice._kernels.tables cimport MAX_TAPS, MAX_VECTORS, Layout, Pattern, Source
+from sslice._kernels.tables cimport APART, MAX_TAPS, MAX_VECTORS, SHARED, WORDS, Layout, Pattern, Source, Windows
 from sslice._kernels.vector cimport (
     LINE,
     VECTOR,
     WINDOW,
     Vector,
     load,
+    load_shared_window,
     load_windows,
+    permute_words,
     pick,
     pick_words,
     prefetch,
@@ -40,7 +42,7 @@ cdef struct Lines:
 # The constants that each copy of the loop is compiled for.
 cdef struct Variant:
     bint joined
-    bint by_words
+    Windows windows
     int vectors
     int taps
 
@@ -74,10 +76,15 @@ cdef inline void shuffle_block(Variant variant, const Registers* held, char* tar
         for tap in range(variant.taps):
             source = held.sources[tap if variant.joined else 0]
             offsets = &held.offsets[vector][tap][0]
-            if variant.by_words:
-                value = pick_words(value, load(source + offsets[0]), held.tables[vector][tap])
+            table = held.tables[vector][tap]
+            if variant.windows == APART:
+                value = pick(value, load_windows(source, offsets), table)
+            elif variant.windows == SHARED:
+                value = pick(value, load_shared_window(source + offsets[0]), table)
+            elif tap:
+                value = pick_words(value, load(source + offsets[0]), table)
             else:
-                value = pick(value, load_windows(source, offsets), held.tables[vector][tap])
+                value = permute_words(load(source + offsets[0]), table)
         store(target + vector_start(vector, variant.vectors, held.block_bytes), value)
 
 
@@ -93,7 +100,7 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
     for vector in range(variant.vectors):
         for tap in range(variant.taps):
             held.tables[vector][tap] = load(pattern.taps[vector][tap].table)
-            for window in range(1 if variant.by_words else VECTOR // WINDOW):
+            for window in range(VECTOR // WINDOW if variant.windows == APART else 1):
                 held.offsets[vector][tap][window] = pattern.taps[vector][tap].offsets[window]
     for i in range(sources):
         advances[i] = pattern.items * feeds[i].column_stride
@@ -124,42 +131,45 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
 
 
 cdef inline void shuffle_by_taps(
-    bint joined, bint by_words, int vectors, const Tile* tile, const Feed* feeds
+    bint joined, Windows windows, int vectors, const Tile* tile, const Feed* feeds
 ) noexcept nogil:
     cdef int taps = tile.job.table.pattern.taps_per_vector
     if taps == 1:
-        shuffle_rows(Variant(joined, by_words, vectors, 1), tile, feeds)
+        shuffle_rows(Variant(joined, windows, vectors, 1), tile, feeds)
     elif taps == 2:
-        shuffle_rows(Variant(joined, by_words, vectors, 2), tile, feeds)
+        shuffle_rows(Variant(joined, windows, vectors, 2), tile, feeds)
     elif taps == 3:
-        shuffle_rows(Variant(joined, by_words, vectors, 3), tile, feeds)
+        shuffle_rows(Variant(joined, windows, vectors, 3), tile, feeds)
     elif taps == 4:
-        shuffle_rows(Variant(joined, by_words, vectors, 4), tile, feeds)
+        shuffle_rows(Variant(joined, windows, vectors, 4), tile, feeds)
     else:
-        shuffle_rows(Variant(joined, by_words, vectors, taps), tile, feeds)
+        shuffle_rows(Variant(joined, windows, vectors, taps), tile, feeds)
 
 
-cdef inline void shuffle_by_vectors(bint joined, bint by_words, const Tile* tile, const Feed* feeds) noexcept nogil:
+cdef inline void shuffle_by_vectors(bint joined, Windows windows, const Tile* tile, const Feed* feeds) noexcept nogil:
     """Items whose size is a power of two need 1 vector per block, and three times that need 3."""
     cdef int vectors = tile.job.table.pattern.vectors
     if vectors == 1:
-        shuffle_by_taps(joined, by_words, 1, tile, feeds)
+        shuffle_by_taps(joined, windows, 1, tile, feeds)
     elif vectors == 3:
-        shuffle_by_taps(joined, by_words, 3, tile, feeds)
+        shuffle_by_taps(joined, windows, 3, tile, feeds)
     else:
-        shuffle_by_taps(joined, by_words, vectors, tile, feeds)
+        shuffle_by_taps(joined, windows, vectors, tile, feeds)
 
 
-cdef inline void shuffle_by_width(bint joined, const Tile* tile, const Feed* feeds) noexcept nogil:
-    if WINDOW < VECTOR and tile.job.table.pattern.by_words:
-        shuffle_by_vectors(joined, True, tile, feeds)
+cdef inline void shuffle_by_windows(bint joined, const Tile* tile, const Feed* feeds) noexcept nogil:
+    cdef Windows windows = tile.job.table.pattern.windows if WINDOW < VECTOR else APART
+    if windows == APART:
+        shuffle_by_vectors(joined, APART, tile, feeds)
+    elif windows == SHARED:
+        shuffle_by_vectors(joined, SHARED, tile, feeds)
     else:
-        shuffle_by_vectors(joined, False, tile, feeds)
+        shuffle_by_vectors(joined, WORDS, tile, feeds)
 
 
 cdef void shuffle(const Tile* tile) noexcept nogil:
     cdef Feed feed = Feed(tile.source, tile.columns.source, tile.rows.source)
-    shuffle_by_width(False, tile, &feed)
+    shuffle_by_windows(False, tile, &feed)
 
 
 cdef void shuffle_joined(const Tile* tile) noexcept nogil:
@@ -177,4 +187,4 @@ cdef void shuffle_joined(const Tile* tile) noexcept nogil:
         index, rest = rest % loop.axes[axis].count, rest // loop.axes[axis].count
         for tap in range(pattern.taps_per_vector):
             feeds[tap].source += index * layout.sources[pattern.sources[tap]].strides[axis]
-    shuffle_by_width(True, tile, feeds)
+    shuffle_by_windows(True, tile, feeds)

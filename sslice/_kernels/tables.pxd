@@ -9,6 +9,12 @@ cdef enum:
     MAX_GROUP_BYTES = 4 << 10  # an item of pieces cannot be cut, so it must fit any tile
     MAX_JOINED = 64  # bytes in an item that is joined from several sources
 
+# Where `pick` permutes less than a vector, how a tap loads one.
+cdef enum Windows:
+    APART  # a window for each part of the vector
+    SHARED  # one window for all the parts
+    WORDS  # the whole vector, which is then permuted in 4-byte words
+
 # One load and permute that supplies some of an output vector's bytes.
 cdef struct Tap:
     unsigned char table[64]
@@ -19,7 +25,7 @@ cdef struct Pattern:
     Py_ssize_t items
     int vectors
     int taps_per_vector
-    bint by_words  # every tap moves whole 4-byte words, and so has one window as wide as the vector
+    Windows windows
     int line_count
     Py_ssize_t plane_stride  # in the source, where the pattern interleaves planes that are converted first
     unsigned char sources[MAX_TAPS]  # that each tap reads, the same for every vector

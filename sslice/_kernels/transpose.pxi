@@ -16,8 +16,8 @@ from sslice._kernels.vector cimport (
     Vector,
     load,
     load_lanes,
+    permute_words,
     pick,
-    pick_words,
     prefetch,
     store,
     zeros,
@@ -103,7 +103,7 @@ cdef inline void transpose_patch(
         row = even[i] if slot == 1 or slot == 4 else odd[i]
         if slot != item:
             row = pick(zeros(), row, load(tables.pack))
-            row = pick_words(zeros(), row, load(join_lanes)) if width > LANE else row
+            row = permute_words(row, load(join_lanes)) if width > LANE else row
         if width == VECTOR and slot == item:
             store(target + i * target_stride, row)
         else:

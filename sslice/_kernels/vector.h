@@ -42,7 +42,11 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define zeros() ((Vector){0})
 #define load(p) (*(const Unaligned *)(p))
 #define store(p, v) ((void)(*(Unaligned *)(p) = (v)))
+#if VECTOR == 32
+#define where(mask, a, b) ((__typeof__(a))_mm256_blendv_epi8((Vector)(b), (Vector)(a), (Vector)(mask)))
+#else
 #define where(mask, a, b) ((__typeof__(a))(((Vector)(mask) & (Vector)(a)) | (~(Vector)(mask) & (Vector)(b))))
+#endif
 
 /* Elements of two vectors, by number. */
 #ifdef __clang__
@@ -58,6 +62,15 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define pack_16(a, b) MIX(U8s, a, b, BY_WIDTH(EVEN16(0), EVEN32(0), EVEN64(0)))
 #define pack_32(a, b) MIX(U16s, a, b, BY_WIDTH(EVEN8(0), EVEN16(0), EVEN32(0)))
 #define pack_64(a, b) MIX(U32s, a, b, BY_WIDTH(EVEN4(0), EVEN8(0), EVEN16(0)))
+#define TWO1(a, b) a, b
+#define TWO2(a, b) TWO1(a, b), TWO1(a + 2, b + 2)
+#define TWO4(a, b) TWO2(a, b), TWO2(a + 4, b + 4)
+#define TWO8(a, b) TWO4(a, b), TWO4(a + 8, b + 8)
+#define BY_PAIRS(a, b, size, first, second, of_b) ((size) == 4 \
+    ? MIX(U32s, a, b, BY_WIDTH(TWO2, TWO4, TWO8)(first, second + of_b * VECTOR / 4)) \
+    : MIX(U64s, a, b, BY_WIDTH(TWO1, TWO2, TWO4)(first, second + of_b * VECTOR / 8)))
+#define twice(v, size, odd) BY_PAIRS(v, v, size, odd, odd, 0)
+#define alternate(a, b, size) BY_PAIRS(a, b, size, 0, 1, 1)
 
 #define CAST(From, To, v) ((Vector)__builtin_convertvector((From)(v), To))
 #define i32_to_f32(v) CAST(I32s, F32s, v)
@@ -98,8 +111,15 @@ typedef __m256i Half;
 #define stream(p, v) _mm256_stream_si256((void *)(p), v)
 #define join(a, b) _mm256_inserti128_si256(_mm256_castsi128_si256((Half)(a)), (Half)(b), 1)
 #define load_windows(p, at) join(lane_at((p) + (at)[0]), lane_at((p) + (at)[1]))
+#define load_shared_window(p) _mm256_broadcastsi128_si256(lane_at(p))
 #define pick(into, v, table) ((into) | _mm256_shuffle_epi8(v, table))
-#define pick_words(into, v, table) ((Vector)_mm256_blendv_ps(_mm256_permutevar8x32_ps((F32s)(v), _mm256_srli_epi32(table, 2)), (F32s)(into), (F32s)(table)))
+#define permute_words(v, table) _mm256_permutevar8x32_epi32(v, _mm256_srli_epi32(table, 2))
+#define pick_words(into, v, table) ((Vector)_mm256_blendv_ps((F32s)permute_words(v, table), (F32s)(into), (F32s)(table)))
+#define pack_lanes_32(is_signed, a, b) ((is_signed) ? _mm256_packs_epi32(a, b) : _mm256_packus_epi32(a, b))
+#define pack_lanes_16(is_signed, a, b) ((is_signed) ? _mm256_packs_epi16(a, b) : _mm256_packus_epi16(a, b))
+#define as_shorts(is_signed, a, b) _mm256_permute4x64_epi64(pack_lanes_32(is_signed, a, b), 0xd8)
+#define as_bytes(is_signed, a, b, c, d) MIX(U32s, pack_lanes_16(is_signed, pack_lanes_32(1, a, b), pack_lanes_32(1, c, d)), zeros(), 0, 4, 1, 5, 2, 6, 3, 7)
+#define round_f32(v) _mm256_cvtps_epi32(v)
 #define load_lanes(p, step) join(lane_at(p), lane_at((p) + (step)))
 #define quarter_at(p) _mm_loadl_epi64((const __m128i_u *)(p))
 #define half_of(v, half) ((half) ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v))
@@ -133,7 +153,14 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #endif
 
 #if WINDOW == VECTOR
+#define load_shared_window load
+#define permute_words(v, table) pick(zeros(), v, table)
 #define pick_words pick
+#endif
+#if VECTOR != 32 /* These keep the low bits. A sum whose last place is 1 has the rounded value there. */
+#define as_shorts(is_signed, a, b) ((void)(is_signed), pack_32(a, b))
+#define as_bytes(is_signed, a, b, c, d) ((void)(is_signed), pack_16(pack_32(a, b), pack_32(c, d)))
+#define round_f32(v) ((Vector)((v) + 0x1.8p23f))
 #endif
 #if VECTOR < 64
 #define pick_alike(v, table, model) pick(zeros(), v, table)
@@ -161,6 +188,7 @@ typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
 #define f64_to_f32(a, b) join(X86(cvtpd_ps)((F64s)(a)), X86(cvtpd_ps)((F64s)(b)))
 #define widen_halves(v, half) X86(cvtph_ps)(half_of(v, half))
 #define narrow_halves(a, b) join(X86(cvtps_ph)(a, 0), X86(cvtps_ph)(b, 0))
+#define load_halves(p) X86(cvtph_ps)(*(const UnalignedHalf *)(p))
 #define store_halves(p, v) ((void)(*(UnalignedHalf *)(p) = X86(cvtps_ph)(v, 0)))
 #else
 /* The compiler converts well between one vector and two. */
@@ -175,7 +203,8 @@ typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
 #define i32_to_f64(v, half) CAST(I64s, F64s, extend_i32(v, half))
 #define f32_to_f64(v, half) WIDEN(float, double, v, half)
 #define f64_to_f32(a, b) ((Vector)__builtin_convertvector(((TWO(double)){{(F64s)(a), (F64s)(b)}}).whole, F32s))
-#define store_halves(p, v) ((void)0) /* never called */
+#define load_halves(p) ((F32s)load(p)) /* never called, nor is the next */
+#define store_halves(p, v) ((void)0)
 #define clamp_f32 CLAMP
 #define clamp_f64 CLAMP
 #define clamp_i32 CLAMP

@@ -23,6 +23,7 @@ cdef extern from "vector.h" nogil:
     Vector zeros()
     Vector load(const void* source)
     Vector load_windows(const char* source, const Py_ssize_t* offsets)
+    Vector load_shared_window(const char* source)
     Vector load_lanes(const char* source, Py_ssize_t stride)
     void store(void* target, Vector value)
     void stream(void* aligned_target, Vector value)  # bypasses the cache
@@ -34,6 +35,9 @@ cdef extern from "vector.h" nogil:
     Vector pick(Vector into, Vector windows, Vector table)
     Vector pick_alike(Vector windows, Vector table, Vector model)  # into zeros, where `model` has 128 too
     Vector pick_words(Vector into, Vector vector, Vector table)  # across lanes, in whole 4-byte words
+    Vector permute_words(Vector vector, Vector table)  # the same, with anything where `table` holds 128
+    Vector twice(Vector v, int size, int odd)  # of each pair of elements, one in the place of both
+    Vector alternate(Vector evens, Vector odds, int size)
     Vector zip_low(Vector a, Vector b, int size)
     Vector zip_high(Vector a, Vector b, int size)
 
@@ -53,9 +57,11 @@ cdef extern from "vector.h" nogil:
     Vector i32_to_f64(Vector v, int half)
     Vector f32_to_f64(Vector v, int half)
     F32s widen_halves(Vector v, int half)
+    F32s load_halves(const char* source)  # half a vector
 
-    # To narrower elements, from two vectors. Packing keeps the low half of each integer.
-    Vector pack_16(Vector low, Vector high)
+    # To narrower elements, from two vectors or four. Packing keeps the low half of each integer.
+    Vector as_bytes(bint is_signed, Vector a, Vector b, Vector c, Vector d)  # of 32-bit integers that fit
+    Vector as_shorts(bint is_signed, Vector low, Vector high)
     Vector pack_32(Vector low, Vector high)
     Vector pack_64(Vector low, Vector high)
     Vector f64_to_f32(Vector low, Vector high)
@@ -63,6 +69,7 @@ cdef extern from "vector.h" nogil:
     void store_halves(char* target, F32s v)  # half a vector
 
     Vector i32_to_f32(Vector v)
+    Vector round_f32(F32s v)  # for as_bytes and as_shorts only
     Vector f32_to_i32(Vector v)  # rounds and saturates, and NaN gives 0
     Vector f64_to_i64(Vector v)  # of whole numbers within range
     Vector f64_to_u64(Vector v)
