@@ -1,6 +1,8 @@
 """Which dtypes can be moved, and the finishing steps that lead from one dtype to another."""
 
+from cpython.object cimport PyTypeObject
 from libc.stdint cimport INT64_MAX
+from libc.string cimport strcmp, strrchr
 
 from sslice._kernels cimport arithmetic as a
 from sslice._kernels.arithmetic cimport Number, Operation, is_integer
@@ -20,6 +22,12 @@ cdef inline int doublings(Py_ssize_t size) noexcept:
     return (size > 1) + (size > 2) + (size > 4)
 
 
+cdef inline bint is_bfloat16(PyTypeObject* scalar) noexcept:
+    """Of ml_dtypes, or our stand-in for torch's."""
+    cdef const char* dot = strrchr(scalar.tp_name, b".")
+    return strcmp(dot + 1 if dot else scalar.tp_name, "bfloat16") == 0
+
+
 cdef inline Number number_of(cnp.dtype dtype) except? a.NOT_A_NUMBER:
     cdef int code = dtype.type_num
     if cnp.PyTypeNum_ISINTEGER(code):
@@ -36,9 +44,7 @@ cdef inline Number number_of(cnp.dtype dtype) except? a.NOT_A_NUMBER:
         return a.COMPLEX64
     if code == cnp.NPY_CDOUBLE:
         return a.COMPLEX128
-    if dtype.itemsize == 2 and (<object>dtype).type.__name__ == "bfloat16":
-        return a.BFLOAT16
-    return a.NOT_A_NUMBER
+    return a.BFLOAT16 if dtype.itemsize == 2 and is_bfloat16(<PyTypeObject*>dtype.typeobj) else a.NOT_A_NUMBER
 
 
 cdef inline bint exceeds_float32(Number number) noexcept:
@@ -50,7 +56,9 @@ cdef inline Number work_type(Number source, Number target, bint scaled) noexcept
     if scaled:
         return a.FLOAT64 if exceeds_float32(source) or exceeds_float32(target) else a.FLOAT32
     if is_integer(source) and is_integer(target):
-        return a.INT64 if source > a.INT32 else a.INT32
+        if max(source, target) <= a.UINT16:
+            return a.INT16
+        return a.INT64 if source > a.UINT32 or (source == a.UINT32 and target > a.INT32) else a.INT32
     if source == a.INT32 and target == a.FLOAT32:
         return a.FLOAT32
     return a.FLOAT64 if exceeds_float32(source) or (exceeds_float32(target) and target != a.INT32) else a.FLOAT32

@@ -45,7 +45,7 @@ cdef struct Coefficients:
 cdef struct Conversion:
     Number source
     Number target
-    Number work  # INT32, INT64, FLOAT32 or FLOAT64
+    Number work  # INT16, INT32, INT64, FLOAT32 or FLOAT64
     bint rounds_once  # nothing is applied on the way to a float narrower than the work type
     bint saturates  # the target is an integer that may not hold every value
     int64_t lowest  # that it holds, within int64

@@ -1,15 +1,11 @@
 # The conversion's inner loop: load a block, multiply, add, and store it.
 
 from sslice._kernels.arithmetic cimport (
-    FLOAT16,
     FLOAT32,
     FLOAT64,
-    INT8,
     INT16,
-    INT32,
     INT64,
     NOT_A_NUMBER,
-    UINT8,
     Coefficients,
     Conversion,
     Number,
@@ -50,8 +46,9 @@ cdef enum Loading:
 cdef struct Form:
     Number work
     Loading loading
+    Number loaded
     Number stored
-    bint uniform  # there is one scale and one offset, which may be those that change nothing
+    bint uniform  # if there is a scale or an offset, there is one of each, which may change nothing
 
 
 cdef inline Vector combine(bint doubles, bint adding, Vector a, Vector b) noexcept nogil:
@@ -78,16 +75,16 @@ cdef inline void convert_blocks(Form form, const Step* step, const Stretch* give
     """The last block of a run steps back to end with it."""
     cdef const Conversion* conversion = <const Conversion*>step.parameters
     cdef bint floats = form.work in (FLOAT32, FLOAT64), wide = form.work in (INT64, FLOAT64)
-    cdef Number loaded = conversion.source
+    cdef Number loaded = conversion.source if form.loaded == NOT_A_NUMBER else form.loaded
     cdef Number stored = conversion.target if form.stored == NOT_A_NUMBER else form.stored
     cdef bint rounds_once = conversion.rounds_once
     cdef Stretch stretch = given[0]
+    cdef bint scaled = stretch.scale.values != NULL or stretch.offset.values != NULL
     cdef Limits limits = limits_of(form.work, conversion)
-    cdef Vector scale = <Vector>(<F32s>zeros() + <float>1), offset = <Vector>-<F32s>zeros()
-    if stretch.scale.values:
-        scale = splat(wide, stretch.scale.values)
-    if stretch.offset.values:
-        offset = splat(wide, stretch.offset.values)
+    cdef Vector one = <Vector>(<F64s>zeros() + 1.0) if wide else <Vector>(<F32s>zeros() + <float>1)
+    cdef Vector minus_zero = <Vector>-<F64s>zeros() if wide else <Vector>-<F32s>zeros()
+    cdef Vector scale = splat(wide, stretch.scale.values) if stretch.scale.values else one
+    cdef Vector offset = splat(wide, stretch.offset.values) if stretch.offset.values else minus_zero
 
     cdef Vector block[WIDE]
     cdef Vector tables[NARROW]
@@ -117,14 +114,18 @@ cdef inline void convert_blocks(Form form, const Step* step, const Stretch* give
                     if form.loading == PICKED_SIGNED:
                         block[i] = <Vector>(<I32s>block[i] >> shift)
                     block[i] = i32_to_f32(block[i])
+            elif form.work == INT16:
+                load_slim(loaded, source, block)
             elif wide:
                 load_wide(floats, rounds_once, loaded, source, block)
             else:
                 load_narrow(floats, loaded, source, block)
-            if floats:
+            if floats and (scaled or form.loading):
                 apply_coefficients(form, False, block, stretch.scale, scale, phase)
                 apply_coefficients(form, True, block, stretch.offset, offset, phase)
-            if wide:
+            if form.work == INT16:
+                store_slim(stored, &limits, target, block)
+            elif wide:
                 store_wide(floats, stored, &limits, target, block)
             else:
                 store_narrow(floats, stored, &limits, target, block)
@@ -138,45 +139,3 @@ cdef inline void convert_blocks(Form form, const Step* step, const Stretch* give
                 left, phase = per_block, phase - (per_block - left)
             if phase >= stretch.span:
                 phase -= stretch.span
-
-
-cdef inline void convert_uniformly(
-    Loading loading, const Step* step, const Stretch* stretch, const Runs* work
-) noexcept nogil:
-    """In float32. The commonest results get a loop that does not ask for each block which they are."""
-    cdef Number stored = (<const Conversion*>step.parameters).target
-    if stored == FLOAT32:
-        convert_blocks(Form(FLOAT32, loading, FLOAT32, True), step, stretch, work)
-    elif stored == FLOAT16:
-        convert_blocks(Form(FLOAT32, loading, FLOAT16, True), step, stretch, work)
-    elif stored == UINT8 and loading == IN_ORDER:
-        convert_blocks(Form(FLOAT32, loading, UINT8, True), step, stretch, work)
-    else:
-        convert_blocks(Form(FLOAT32, loading, NOT_A_NUMBER, True), step, stretch, work)
-
-
-cdef inline bint has_sign(const Step* step) noexcept nogil:
-    return (<const Conversion*>step.parameters).source in (INT8, INT16)
-
-
-cdef void convert_picked_runs(const Step* step, const Stretch* stretch, const Runs* work) noexcept nogil:
-    if has_sign(step):
-        convert_uniformly(PICKED_SIGNED, step, stretch, work)
-    else:
-        convert_uniformly(PICKED_UNSIGNED, step, stretch, work)
-
-
-cdef void convert_runs(const Step* step, const Stretch* stretch, const Runs* work) noexcept nogil:
-    """Each branch is its own copy of the loop."""
-    cdef Number kind = (<const Conversion*>step.parameters).work
-    cdef bint scaled = stretch.scale.values != NULL or stretch.offset.values != NULL
-    if kind == FLOAT32 and scaled and not (stretch.scale.vary or stretch.offset.vary):
-        convert_uniformly(IN_ORDER, step, stretch, work)
-    elif kind == FLOAT32:
-        convert_blocks(Form(FLOAT32, IN_ORDER, NOT_A_NUMBER, False), step, stretch, work)
-    elif kind == FLOAT64:
-        convert_blocks(Form(FLOAT64, IN_ORDER, NOT_A_NUMBER, False), step, stretch, work)
-    elif kind == INT32:
-        convert_blocks(Form(INT32, IN_ORDER, NOT_A_NUMBER, False), step, stretch, work)
-    else:
-        convert_blocks(Form(INT64, IN_ORDER, NOT_A_NUMBER, False), step, stretch, work)

@@ -1,8 +1,8 @@
 # One load from each dtype and one store to each, for a block of elements held in registers.
 #
-# A block is NARROW vectors of 32-bit lanes or WIDE vectors of 64-bit ones. `floats` says whether the lanes
-# hold floats or signed integers. It is a constant, whereas the dtype is a branch that each block takes anew:
-# that costs less than the block's stores, and no pair of dtypes needs a loop of its own.
+# A block is SLIM vectors of 16-bit lanes, NARROW vectors of 32-bit lanes or WIDE vectors of 64-bit ones.
+# `floats` says whether the lanes hold floats or signed integers. It is a constant, and the dtype may be one.
+# An unsigned integer as wide as a lane saturates as it is loaded: its target holds no more than a lane.
 
 from libc.stdint cimport INT64_MAX
 
@@ -29,6 +29,7 @@ from sslice._kernels.vector cimport (
     VECTOR,
     F32s,
     F64s,
+    I16s,
     I32s,
     I64s,
     U32s,
@@ -38,6 +39,7 @@ from sslice._kernels.vector cimport (
     as_shorts,
     clamp_f32,
     clamp_f64,
+    clamp_i16,
     clamp_i32,
     clamp_i64,
     extend_i32,
@@ -46,6 +48,7 @@ from sslice._kernels.vector cimport (
     f64_to_f32,
     f64_to_i64,
     f64_to_u64,
+    i8_as_shorts,
     i32_to_f32,
     i32_to_f64,
     load,
@@ -57,14 +60,17 @@ from sslice._kernels.vector cimport (
     load_u32,
     pack_64,
     round_f32,
+    shorts_as_bytes,
     store,
     store_halves,
+    u8_as_shorts,
     where,
     zeros,
 )
 
 cdef enum:
     BLOCK = VECTOR  # elements
+    SLIM = 2
     NARROW = 4
     WIDE = 8
 
@@ -79,7 +85,10 @@ cdef inline Limits limits_of(Number work, const Conversion* conversion) noexcept
     cdef Limits limits
     cdef long long low = conversion.lowest, high = conversion.highest
     limits.apply = conversion.saturates
-    if work == INT32:
+    if work == INT16:
+        limits.low = <Vector>(<I16s>zeros() + <short>low)
+        limits.high = <Vector>(<I16s>zeros() + <short>min(high, 0x7FFF))
+    elif work == INT32:
         limits.low = <Vector>(<I32s>zeros() + <int>max(low, -0x80000000LL))
         limits.high = <Vector>(<I32s>zeros() + <int>min(high, 0x7FFFFFFFLL))
     elif work == INT64:
@@ -100,9 +109,28 @@ cdef inline Vector as_lanes(bint floats, Vector integers) noexcept nogil:
     return i32_to_f32(integers) if floats else integers
 
 
+cdef inline void load_slim(Number number, const char* source, Vector* block) noexcept nogil:
+    cdef I16s v
+    for i in range(SLIM):
+        if number == INT16:
+            block[i] = vector_at(source, i)
+        elif number == UINT8:
+            block[i] = u8_as_shorts(source, i)
+        elif number == INT8:
+            block[i] = i8_as_shorts(source, i)
+        elif number == BOOL:
+            block[i] = <Vector>(<I16s>(<I16s>u8_as_shorts(source, i) != 0) & 1)
+        else:
+            v = <I16s>vector_at(source, i)
+            block[i] = <Vector>((v | v >> 15) & 0x7FFF)
+
+
 cdef inline void load_narrow(bint floats, Number number, const char* source, Vector* block) noexcept nogil:
     cdef int i
-    if number == UINT8:
+    if number == (FLOAT32 if floats else INT32):
+        for i in range(NARROW):
+            block[i] = vector_at(source, i)
+    elif number == UINT8:
         for i in range(NARROW):
             block[i] = as_lanes(floats, load_u8(source, i))
     elif number == INT8:
@@ -117,21 +145,22 @@ cdef inline void load_narrow(bint floats, Number number, const char* source, Vec
     elif number == UINT16:
         for i in range(NARROW):
             block[i] = as_lanes(floats, load_u16(source, i))
-    elif number == FLOAT16:
+    elif floats and number == FLOAT16:
         for i in range(NARROW):
             if VECTOR > LANE:
                 block[i] = <Vector>load_halves(source + i * (VECTOR // 2))
             else:
                 block[i] = <Vector>from_float16(vector_at(source, i // 2), i % 2)
-    elif number == BFLOAT16:
+    elif floats and number == BFLOAT16:
         for i in range(NARROW):
             block[i] = <Vector>(<U32s>load_u16(source, i) << 16)
-    elif number == FLOAT32:
+    elif floats:
         for i in range(NARROW):
-            block[i] = vector_at(source, i)
+            block[i] = i32_to_f32(vector_at(source, i))
     else:
         for i in range(NARROW):
-            block[i] = as_lanes(floats, vector_at(source, i))
+            v = <I32s>vector_at(source, i)
+            block[i] = <Vector>((v | v >> 31) & 0x7FFFFFFF)
 
 
 cdef inline Vector round_to_odd(Vector bits, int dropped) noexcept nogil:
@@ -158,7 +187,7 @@ cdef inline void load_wide(
     cdef Vector narrow[NARROW]
     cdef Vector v
     cdef int i
-    if number == FLOAT64:
+    if floats and number == FLOAT64:
         for i in range(WIDE):
             block[i] = vector_at(source, i)
     elif number == INT64:
@@ -173,7 +202,7 @@ cdef inline void load_wide(
         for i in range(WIDE):
             v = load_u32(source, i)
             block[i] = <Vector>(<F64s>(v | 0x433LL << 52) - 2.0 ** 52) if floats else v
-    elif is_integer(number):
+    elif is_integer(number) or not floats:
         load_narrow(False, number, source, narrow)
         for i in range(WIDE):
             block[i] = i32_to_f64(narrow[i // 2], i % 2) if floats else extend_i32(narrow[i // 2], i % 2)
@@ -186,6 +215,16 @@ cdef inline void load_wide(
 cdef inline void store_vectors(int count, char* target, const Vector* block) noexcept nogil:
     for i in range(count):
         store(target + i * VECTOR, block[i])
+
+
+cdef inline void store_slim(Number number, const Limits* limits, char* target, Vector* block) noexcept nogil:
+    if limits.apply:
+        for i in range(SLIM):
+            block[i] = <Vector>clamp_i16(<I16s>block[i], <I16s>limits.low, <I16s>limits.high)
+    if number == INT16:
+        store_vectors(SLIM, target, block)
+    else:
+        store(target, shorts_as_bytes(number == INT8, block[0], block[1]))
 
 
 cdef inline void store_low_bits(Number number, char* target, const Vector* block) noexcept nogil:

@@ -31,6 +31,7 @@
 VECTOR_OF(long long, Vector);
 VECTOR_OF(uint8_t, U8s);
 VECTOR_OF(uint16_t, U16s);
+VECTOR_OF(int16_t, I16s);
 VECTOR_OF(uint32_t, U32s);
 VECTOR_OF(int32_t, I32s);
 VECTOR_OF(unsigned long long, U64s);
@@ -119,6 +120,7 @@ typedef __m256i Half;
 #define pack_lanes_16(is_signed, a, b) ((is_signed) ? _mm256_packs_epi16(a, b) : _mm256_packus_epi16(a, b))
 #define as_shorts(is_signed, a, b) _mm256_permute4x64_epi64(pack_lanes_32(is_signed, a, b), 0xd8)
 #define as_bytes(is_signed, a, b, c, d) MIX(U32s, pack_lanes_16(is_signed, pack_lanes_32(1, a, b), pack_lanes_32(1, c, d)), zeros(), 0, 4, 1, 5, 2, 6, 3, 7)
+#define shorts_as_bytes(is_signed, a, b) _mm256_permute4x64_epi64(pack_lanes_16(is_signed, a, b), 0xd8)
 #define round_f32(v) _mm256_cvtps_epi32(v)
 #define load_lanes(p, step) join(lane_at(p), lane_at((p) + (step)))
 #define quarter_at(p) _mm_loadl_epi64((const __m128i_u *)(p))
@@ -160,6 +162,7 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #if VECTOR != 32 /* These keep the low bits. A sum whose last place is 1 has the rounded value there. */
 #define as_shorts(is_signed, a, b) ((void)(is_signed), pack_32(a, b))
 #define as_bytes(is_signed, a, b, c, d) ((void)(is_signed), pack_16(pack_32(a, b), pack_32(c, d)))
+#define shorts_as_bytes(is_signed, a, b) ((void)(is_signed), pack_16(a, b))
 #define round_f32(v) ((Vector)((v) + 0x1.8p23f))
 #endif
 #if VECTOR < 64
@@ -175,10 +178,13 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #define clamp_f32(v, low, high) X86(min_ps)(X86(max_ps)(v, low), high)
 #define clamp_f64(v, low, high) X86(min_pd)(X86(max_pd)(v, low), high)
 #define clamp_i32(v, low, high) ((I32s)X86(min_epi32)(X86(max_epi32)((Vector)(v), (Vector)(low)), (Vector)(high)))
+#define clamp_i16(v, low, high) ((I16s)X86(min_epi16)(X86(max_epi16)((Vector)(v), (Vector)(low)), (Vector)(high)))
 #define load_i8(p, quarter) X86(cvtepi8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
 #define load_u8(p, quarter) X86(cvtepu8_epi32)(quarter_at((p) + (quarter) * (VECTOR / 4)))
 typedef Half __attribute__((aligned(1), may_alias)) UnalignedHalf;
 typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
+#define i8_as_shorts(p, half) X86(cvtepi8_epi16)(((const UnalignedHalf *)(p))[half])
+#define u8_as_shorts(p, half) X86(cvtepu8_epi16)(((const UnalignedHalf *)(p))[half])
 #define load_i16(p, half) X86(cvtepi16_epi32)(((const UnalignedHalf *)(p))[half])
 #define load_u16(p, half) X86(cvtepu16_epi32)(((const UnalignedHalf *)(p))[half])
 #define load_u32(p, half) X86(cvtepu32_epi64)(((const UnalignedHalf *)(p))[half])
@@ -204,12 +210,15 @@ typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
 #define f32_to_f64(v, half) WIDEN(float, double, v, half)
 #define f64_to_f32(a, b) ((Vector)__builtin_convertvector(((TWO(double)){{(F64s)(a), (F64s)(b)}}).whole, F32s))
 #define load_halves(p) ((F32s)load(p)) /* never called, nor is the next */
-#define store_halves(p, v) ((void)0)
+#define store_halves(p, v) ((void)(v))
 #define clamp_f32 CLAMP
 #define clamp_f64 CLAMP
 #define clamp_i32 CLAMP
-#define load_i8(p, quarter) WIDEN(int16_t, int32_t, WIDEN(int8_t, int16_t, load(p), (quarter) / 2), (quarter) % 2)
-#define load_u8(p, quarter) WIDEN(uint16_t, uint32_t, WIDEN(uint8_t, uint16_t, load(p), (quarter) / 2), (quarter) % 2)
+#define clamp_i16 CLAMP
+#define i8_as_shorts(p, half) WIDEN(int8_t, int16_t, load(p), half)
+#define u8_as_shorts(p, half) WIDEN(uint8_t, uint16_t, load(p), half)
+#define load_i8(p, quarter) WIDEN(int16_t, int32_t, i8_as_shorts(p, (quarter) / 2), (quarter) % 2)
+#define load_u8(p, quarter) WIDEN(uint16_t, uint32_t, u8_as_shorts(p, (quarter) / 2), (quarter) % 2)
 #endif
 
 /* Interleave the low or the high halves of each lane, in elements of `size` bytes. */

@@ -5,6 +5,7 @@ cdef extern from "vector.h" nogil:
     ctypedef long long Vector
     ctypedef unsigned int U8s
     ctypedef unsigned int U16s
+    ctypedef int I16s
     ctypedef unsigned int U32s
     ctypedef int I32s
     ctypedef unsigned long long U64s
@@ -44,12 +45,15 @@ cdef extern from "vector.h" nogil:
     Vector where(Vector mask, Vector chosen, Vector other)  # takes any vector types
     F32s clamp_f32(F32s v, F32s low, F32s high)  # a NaN gives `low`
     F64s clamp_f64(F64s v, F64s low, F64s high)
+    I16s clamp_i16(I16s v, I16s low, I16s high)
     I32s clamp_i32(I32s v, I32s low, I32s high)
     I64s clamp_i64(I64s v, I64s low, I64s high)
 
     # To wider elements, from the half or the quarter of a vector that has this number.
     Vector load_i8(const char* source, int quarter)
     Vector load_u8(const char* source, int quarter)
+    Vector i8_as_shorts(const char* source, int half)
+    Vector u8_as_shorts(const char* source, int half)
     Vector load_i16(const char* source, int half)
     Vector load_u16(const char* source, int half)
     Vector load_u32(const char* source, int half)
@@ -62,6 +66,7 @@ cdef extern from "vector.h" nogil:
     # To narrower elements, from two vectors or four. Packing keeps the low half of each integer.
     Vector as_bytes(bint is_signed, Vector a, Vector b, Vector c, Vector d)  # of 32-bit integers that fit
     Vector as_shorts(bint is_signed, Vector low, Vector high)
+    Vector shorts_as_bytes(bint is_signed, Vector low, Vector high)
     Vector pack_32(Vector low, Vector high)
     Vector pack_64(Vector low, Vector high)
     Vector f64_to_f32(Vector low, Vector high)
