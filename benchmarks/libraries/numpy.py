@@ -59,7 +59,9 @@ def _arithmetic(case: Case, source: str, into_out: bool) -> Iterator[str]:
     work = "work" if steps else "to"
     steps += [("square", "")] if case.square else []
     starts, clip = [(source, steps)], ".clip({}, {}, r)".format(*case.bounds) if case.bounds else ""
-    if steps:
+    if steps and case.to == "bfloat16" and case.square:  # whose ufuncs take no other input
+        starts = [(f"{source}.astype(to, 'C')", steps)]
+    elif steps:
         # The first step may convert as it goes, or follow a plain conversion.
         (function, operand), *rest = steps
         options = f", dtype={work}, casting='unsafe'" if case.to else ""

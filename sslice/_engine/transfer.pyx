@@ -9,7 +9,7 @@ from sslice._engine.loop cimport build_loop, count_elements, find_cycle, merge_a
 from sslice._engine.overlap cimport APART, IN_PLACE, SHIFTED, TANGLED, Overlap, find_overlap
 from sslice._kernels.dispatch cimport kernels
 from sslice._kernels.job cimport Pair, Usage
-from sslice._kernels.loop cimport Loop, count_items
+from sslice._kernels.loop cimport Loop, count_items, suits_memcpy
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._runtime.memory cimport allocate, release
 
@@ -76,8 +76,9 @@ cdef int transfer(
     build_loop(loop, source, ranges, target)
     cdef bint is_block = not finish and loop.ndim == 0
     if is_block and loop.item < FAULTING_BYTES and not jobs.observed:  # as most slices in models are
-        memmove(target.data + loop.target_offset, source.data + loop.source_offset, loop.item)
-        return 0
+        if suits_memcpy(source.data + loop.source_offset, target.data + loop.target_offset):
+            memmove(target.data + loop.target_offset, source.data + loop.source_offset, loop.item)
+            return 0
 
     cdef Overlap overlap = APART if fresh else find_overlap(loop, source.data, target.data)
     if finish:

@@ -52,3 +52,8 @@ cdef inline Py_ssize_t footprint(const Loop* loop, bint of_target, Py_ssize_t un
         else:
             pieces *= loop.axes[i].count
     return pieces * (span + unit)
+
+
+cdef inline bint suits_memcpy(const char* source, const char* target) noexcept nogil:
+    """On AMD's Zen 3, its string instruction is 14 times slower to 1 to 31 bytes further into a page."""
+    return <size_t>(target - source - 1) % 4096 >= 31

@@ -4,7 +4,7 @@ from libc.string cimport memcpy
 
 from sslice._kernels.arithmetic cimport COPY, SQUARE_FLOAT16, Operation
 from sslice._kernels.job cimport Tile, lengthen_item
-from sslice._kernels.loop cimport Axis
+from sslice._kernels.loop cimport Axis, suits_memcpy
 from sslice._kernels.vector cimport (
     LANE,
     LINE,
@@ -123,7 +123,7 @@ cdef inline void each_run(Operation operation, Style style, const Tile* tile) no
         for _ in range(columns.count):
             if style == SHORT:
                 short_run(operation, source, target, length)
-            elif style == LIBRARY:
+            elif style == LIBRARY and suits_memcpy(source, target):
                 memcpy(target, source, length)
             elif style == STREAMED and <size_t>target % element_bytes(operation) == 0:
                 streamed_run(operation, source, target, length, ahead)

@@ -63,15 +63,12 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define pack_16(a, b) MIX(U8s, a, b, BY_WIDTH(EVEN16(0), EVEN32(0), EVEN64(0)))
 #define pack_32(a, b) MIX(U16s, a, b, BY_WIDTH(EVEN8(0), EVEN16(0), EVEN32(0)))
 #define pack_64(a, b) MIX(U32s, a, b, BY_WIDTH(EVEN4(0), EVEN8(0), EVEN16(0)))
-#define TWO1(a, b) a, b
-#define TWO2(a, b) TWO1(a, b), TWO1(a + 2, b + 2)
-#define TWO4(a, b) TWO2(a, b), TWO2(a + 4, b + 4)
-#define TWO8(a, b) TWO4(a, b), TWO4(a + 8, b + 8)
-#define BY_PAIRS(a, b, size, first, second, of_b) ((size) == 4 \
-    ? MIX(U32s, a, b, BY_WIDTH(TWO2, TWO4, TWO8)(first, second + of_b * VECTOR / 4)) \
-    : MIX(U64s, a, b, BY_WIDTH(TWO1, TWO2, TWO4)(first, second + of_b * VECTOR / 8)))
-#define twice(v, size, odd) BY_PAIRS(v, v, size, odd, odd, 0)
-#define alternate(a, b, size) BY_PAIRS(a, b, size, 0, 1, 1)
+#define WORDS4(a, b, c, d) a, b, c, d
+#define WORDS8(a, b, c, d) a, b, c, d, a + 4, b + 4, c + 4, d + 4
+#define WORDS16(a, b, c, d) WORDS8(a, b, c, d), WORDS8(a + 8, b + 8, c + 8, d + 8)
+#define IN_LANES(x, y, a, b, c, d) MIX(U32s, x, y, BY_WIDTH(WORDS4, WORDS8, WORDS16)(a, b, c, d))
+#define twice(v, size, odd) ((size) == 4 ? IN_LANES(v, v, odd, odd, odd + 2, odd + 2) : IN_LANES(v, v, 2 * odd, 2 * odd + 1, 2 * odd, 2 * odd + 1))
+#define alternate(x, y, size) ((size) == 4 ? IN_LANES(x, y, 0, VECTOR / 4 + 1, 2, VECTOR / 4 + 3) : IN_LANES(x, y, 0, 1, VECTOR / 4 + 2, VECTOR / 4 + 3))
 
 #define CAST(From, To, v) ((Vector)__builtin_convertvector((From)(v), To))
 #define i32_to_f32(v) CAST(I32s, F32s, v)
