@@ -22,6 +22,7 @@ __version__ = "0.2.0"
 if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")
 
+from sslice import dialects as dialects
 from sslice._functions import concatenate, copy, crop, slice, square, stack, strided_slice
 from sslice._kernels import dispatch as _dispatch
 from sslice._plan import Plan
@@ -34,7 +35,6 @@ from sslice._runtime.threads import get_num_threads, set_num_threads
 from sslice._tensor import Tensor
 
 import_module("sslice._stored")  # teaches pickle about Tensor and Plan
-dialects = import_module("sslice.dialects")
 
 __all__ = [
     "Plan",

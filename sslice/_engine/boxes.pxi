@@ -1,6 +1,6 @@
 # Run a planned crop: each box whole, or else cell by cell.
 
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport uint32_t
 
 from sslice._engine.jobs cimport share_of
 from sslice._engine.padding cimport Cell, assemble, fill_margins
@@ -50,6 +50,7 @@ cdef struct Crop:
     Py_ssize_t cell_offset
     uint32_t short_bit[MAX_RANK]  # in the number of a cell's shape, where the last along this axis is shorter
     int cell_shapes
+    int next_cell_axis  # along which the next cell is prefetched, or -1
 
 
 cdef inline void step(Place* place, const Strides* strides, int axis, Py_ssize_t count) noexcept nogil:
@@ -68,18 +69,17 @@ cdef inline Place place_of(const Crop* crop, Py_ssize_t box) noexcept nogil:
     return place
 
 
-cdef inline bint find_box(const Crop* crop, Py_ssize_t box, Py_ssize_t* offset) noexcept nogil:
-    """Whether a box is inside the input. `offset` is where it starts there, or would."""
+cdef inline Py_ssize_t start_of(const Crop* crop, Py_ssize_t box) noexcept nogil:
+    """Where a box starts in the input, or would."""
     cdef const BoxList* boxes = crop.boxes
-    cdef const int64_t* begins = boxes.begins + box * boxes.named
     cdef Py_ssize_t start = 0
-    cdef bint inside = True
     for i in range(boxes.named):
-        axis = boxes.axes[i]
-        inside &= (begins[i] >= 0) & (begins[i] <= crop.source.lengths[axis] - boxes.box.lengths[axis])
-        start += begins[i] * crop.source_strides[axis]
-    offset[0] = start
-    return inside
+        start += boxes.begins[box * boxes.named + i] * crop.source_strides[boxes.axes[i]]
+    return start
+
+
+cdef inline bint is_outside(const BoxList* boxes, Py_ssize_t box) noexcept nogil:
+    return boxes.outside != NULL and boxes.outside[box]
 
 
 cdef inline uint32_t flips_of(const BoxList* boxes, Py_ssize_t box) noexcept nogil:
@@ -106,7 +106,8 @@ cdef inline bint is_readable(const Crop* crop, const Cell* cell) noexcept nogil:
     """Whether a cell that crosses an edge reaches only other elements of the input, as the next row's."""
     cdef Py_ssize_t lowest = 0, stride, first, last, highest = 0
     for axis in range(crop.source.ndim):
-        stride, first, last = crop.source_strides[axis], cell.starts[axis], cell.starts[axis] + cell.lengths[axis] - 1
+        stride, first = crop.source_strides[axis], cell.starts[axis]
+        last = first + cell.lengths[axis] - 1
         if stride < 0:
             first, last = crop.source.lengths[axis] - 1 - last, crop.source.lengths[axis] - 1 - first
         lowest, highest = lowest + first * magnitude(stride), highest + last * magnitude(stride)
@@ -114,17 +115,20 @@ cdef inline bint is_readable(const Crop* crop, const Cell* cell) noexcept nogil:
 
 
 cdef inline void copy_cell(
-    const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Py_ssize_t ahead, Scratch* scratch
+    const Crop* crop, const Kind* kind, const Cell* cell, int shape, Place place, Py_ssize_t ahead,
+    Scratch* scratch,
 ) noexcept nogil:
     cdef int ndim = crop.source.ndim
     cdef bint inside = True, touches = True
     cdef Pair pair = Pair(crop.source.data, place.target, place.coefficient, ahead)
     for axis in range(ndim):
-        inside &= 0 <= cell.starts[axis] <= crop.source.lengths[axis] - cell.lengths[axis]
-        touches &= max(cell.starts[axis], 0) < min(cell.starts[axis] + cell.lengths[axis], crop.source.lengths[axis])
+        start, end = cell.starts[axis], cell.starts[axis] + cell.lengths[axis]
+        inside &= start >= 0 and end <= crop.source.lengths[axis]
+        touches &= max(start, 0) < min(end, crop.source.lengths[axis])
     cdef const Job* job = kind.cells + 2 * shape
-    cdef View target = View(place.target, ndim, &cell.lengths[0], &crop.box_strides.target[0], crop.target_size)
-    cdef View other = View(NULL, ndim, &cell.lengths[0], &crop.cell_strides[0], crop.source.itemsize)
+    cdef const Py_ssize_t* lengths = &cell.lengths[0]
+    cdef View target = View(place.target, ndim, lengths, &crop.box_strides.target[0], crop.target_size)
+    cdef View other = View(NULL, ndim, lengths, &crop.cell_strides[0], crop.source.itemsize)
     if inside or (touches and crop.boxes.padding == CONSTANT and is_readable(crop, cell)):
         for axis in range(ndim):
             pair.source += cell.starts[axis] * crop.source_strides[axis]
@@ -152,6 +156,9 @@ cdef void copy_cells(
     cdef Cell cell
     cdef int shape
     mark_flips(cell.flipped, boxes, flips_of(boxes, box))
+    if not ahead and crop.next_cell_axis >= 0:
+        ahead = crop.cell_lengths[crop.next_cell_axis] * crop.source_strides[crop.next_cell_axis]
+        ahead = -ahead if cell.flipped[crop.next_cell_axis] else ahead
     for number in range(first, last):
         place, rest, shape = box_place, number, 0
         for axis in range(boxes.box.ndim - 1, -1, -1):
@@ -168,26 +175,29 @@ cdef void copy_cells(
         copy_cell(crop, &crop.kinds[flips_of(boxes, box)], &cell, shape, place, ahead, scratch)
 
 
+cdef inline void copy_box(
+    const Crop* crop, Py_ssize_t box, Py_ssize_t first, Py_ssize_t last, Scratch* scratch
+) noexcept nogil:
+    """Some of a box's parts."""
+    cdef Py_ssize_t start = start_of(crop, box), later = box + crop.boxes_ahead, parts = crop.parts
+    cdef Py_ssize_t ahead = start_of(crop, later) - start if later < crop.boxes.count else 0
+    if is_outside(crop.boxes, box):
+        copy_cells(crop, box, first, last, ahead, scratch)
+        return
+    cdef const Job* job = crop.kinds[flips_of(crop.boxes, box)].whole
+    cdef Place place = place_of(crop, box)
+    cdef Pair pair = Pair(crop.source.data + start, place.target, place.coefficient, ahead)
+    kernels.walk(job, &pair, share_of(job.tiles, first, parts), share_of(job.tiles, last, parts), scratch)
+
+
 cdef void copy_boxes(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     cdef const Crop* crop = <const Crop*>work
-    cdef Py_ssize_t offset, later, end, parts = crop.parts, box = first // parts
-    cdef const Job* job
-    cdef Place place
-    cdef Pair pair
+    cdef Py_ssize_t parts = crop.parts, box = first // parts
     cdef ScratchSpace space
     scratch = open_scratch(&space, crop.finish != NULL)
     first, last = first - box * parts, last - box * parts
     while last > 0:
-        end = min(last, parts)
-        inside = find_box(crop, box, &offset)
-        later = offset
-        if box + crop.boxes_ahead < crop.boxes.count:
-            find_box(crop, box + crop.boxes_ahead, &later)
-        if not inside:
-            copy_cells(crop, box, first, end, later - offset, scratch)
-        elif not crop.plain_are_done or flips_of(crop.boxes, box):
-            job, place = crop.kinds[flips_of(crop.boxes, box)].whole, place_of(crop, box)
-            pair = Pair(crop.source.data + offset, place.target, place.coefficient, later - offset)
-            kernels.walk(job, &pair, share_of(job.tiles, first, parts), share_of(job.tiles, end, parts), scratch)
+        if not crop.plain_are_done or is_outside(crop.boxes, box) or flips_of(crop.boxes, box):
+            copy_box(crop, box, first, min(last, parts), scratch)
         box, first, last = box + 1, 0, last - parts
     close_scratch(scratch, True)

@@ -2,6 +2,7 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.stdint cimport int64_t
+from libc.string cimport memset
 
 from sslice._engine cimport jobs
 from sslice._engine.loop cimport find_cycle
@@ -11,14 +12,16 @@ from sslice._kernels.loop cimport Axis, Loop, count_items
 from sslice._kernels.tables cimport MAX_GROUP_BYTES
 
 cdef enum:
-    LISTED_BYTES = 512  # in a box that is a column, at most
-    LISTED_PIECES = 16
-    MIXED_BYTES = 64  # the same where some boxes are then copied again
-    MIXED_COLUMNS = 16  # and the boxes that pay for a second job
+    LISTED_PIECES = 16  # in a box that is a column, at most
+    LISTED_BYTES = 2 << 10  # and its bytes
+    STAGED_BYTES = 512  # or if they are converted afterwards
+    MIXED_BYTES = 64  # or if many boxes are then copied again
+    FEW_OUTSIDE = 8  # fewer than one box in this many
+    MIXED_COLUMNS = 16  # boxes that pay for a second job
 
 
 cdef inline bint all_plain(const BoxList* boxes) noexcept:
-    return not (boxes.flips or boxes.any_outside)
+    return not (boxes.flips or boxes.outside)
 
 
 cdef Py_ssize_t column_stride(const Crop* crop, const Loop* one_box) noexcept:
@@ -38,39 +41,38 @@ cdef Py_ssize_t column_stride(const Crop* crop, const Loop* one_box) noexcept:
 
 
 cdef inline bint suits_columns(const Crop* crop, const Loop* one_box) noexcept:
-    cdef Py_ssize_t pieces = count_items(one_box)
-    cdef bint plain = all_plain(crop.boxes)
+    cdef const BoxList* boxes = crop.boxes
+    cdef Py_ssize_t pieces = count_items(one_box), most_bytes = STAGED_BYTES if crop.finish else LISTED_BYTES
+    if boxes.flips or boxes.outside_count * FEW_OUTSIDE > boxes.count:
+        most_bytes = MIXED_BYTES
     return (
-        crop.boxes.count > (1 if plain else MIXED_COLUMNS)
+        boxes.count - boxes.outside_count > (1 if all_plain(boxes) else MIXED_COLUMNS)
         and pieces <= LISTED_PIECES
-        and pieces * one_box.item <= (LISTED_BYTES if plain else MIXED_BYTES)
+        and pieces * one_box.item <= most_bytes
         and pieces * one_box.target_item <= MAX_GROUP_BYTES
         and column_stride(crop, one_box) != 0
     )
 
 
-cdef bint list_starts(const Crop* crop, Py_ssize_t* starts) noexcept:
-    """A box over the edge gets the start of one inside, so that nothing else is read. False if none is."""
+cdef void list_starts(const Crop* crop, Py_ssize_t* starts) noexcept:
+    """A box over the edge gets the start of one inside, so that nothing else is read."""
     cdef const int64_t* begins = crop.boxes.begins
-    cdef Py_ssize_t stride, start, box = 0, count = crop.boxes.count
+    cdef const char* outside = crop.boxes.outside
+    cdef Py_ssize_t stride, inside = 0, count = crop.boxes.count
     cdef int named = crop.boxes.named
-    if crop.boxes.any_outside or not named:
-        while not find_box(crop, box, &start):
-            box += 1
-            if box == count:
-                return False
-        for box in range(count):
-            if not find_box(crop, box, starts + box):
-                starts[box] = start
-        return True
+    memset(starts, 0, count * sizeof(Py_ssize_t))
     for i in range(named):
         stride = crop.source_strides[crop.boxes.axes[i]]
         for box in range(count):
-            starts[box] = begins[box * named + i] * stride + (starts[box] if i else 0)
-    return True
+            starts[box] += begins[box * named + i] * stride
+    if outside:
+        while outside[inside]:
+            inside += 1
+        for box in range(count):
+            starts[box] = starts[inside if outside[box] else box]
 
 
-cdef bint copy_as_columns(
+cdef int copy_as_columns(
     const Crop* crop, const Loop* one_box, const View* target, Usage usage, bint faults
 ) except -1:
     cdef Py_ssize_t count = crop.boxes.count
@@ -80,8 +82,7 @@ cdef bint copy_as_columns(
     cdef Py_ssize_t* starts = <Py_ssize_t*>(job + 1)
     try:
         job.loop = one_box[0]
-        if not list_starts(crop, starts):
-            return False
+        list_starts(crop, starts)
         job.loop.axes[job.loop.ndim] = Axis(count, 0, column_stride(crop, one_box))
         job.loop.ndim += 1
         job.loop.cycle = find_cycle(target, crop.finish.axis if crop.finish else -1)
@@ -90,4 +91,4 @@ cdef bint copy_as_columns(
         run_job(job, crop.source.data, target.data, faults)
     finally:
         PyMem_Free(job)
-    return True
+    return 0

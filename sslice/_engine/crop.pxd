@@ -7,4 +7,6 @@ cdef struct Fill:
     char* values
     int axis  # of the result, along which they vary; -1 for none
 
-cdef int crop(const View* source, const BoxList* boxes, const View* target, const Finish* finish, Fill fill) except -1
+cdef int crop(
+    const View* source, const BoxList* boxes, const View* target, const Finish* finish, Fill fill
+) except -1

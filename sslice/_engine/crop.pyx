@@ -27,6 +27,7 @@ from sslice._kernels.vector cimport LINE
 cdef enum:
     DIRECT_ITEM = 32  # bytes: from here up, a plain copy's pieces go straight to the target
     PREFETCHED_BYTES = 4 << 10  # about as much as a core can wait for at once
+    PREFETCHED_BOX = 16 << 10  # a larger one is prefetched by its job, a little further on within itself
 
 include "boxes.pxi"
 include "columns.pxi"
@@ -48,7 +49,7 @@ cdef void set_strides(Crop* crop, const View* target, Fill fill) noexcept:
             crop.coefficient_axis = axis
 
 
-cdef void shape_cells(Crop* crop) noexcept:
+cdef void shape_cells(Crop* crop, bint cold) noexcept:
     """Halve the box until it fits, along whichever axis spans the most elements on its nearer side."""
     cdef int ndim = crop.source.ndim, widest
     cdef Py_ssize_t* lengths = crop.cell_lengths
@@ -69,8 +70,10 @@ cdef void shape_cells(Crop* crop) noexcept:
                     widest = axis
         lengths[widest] = max((lengths[widest] + 1) // 2, room // (count_elements(&cell) // lengths[widest]))
 
-    crop.cell_shapes, crop.parts = 1, 1
+    crop.cell_shapes, crop.parts, crop.next_cell_axis = 1, 1, -1
     for axis in range(ndim):
+        if cold and lengths[axis] < crop.boxes.box.lengths[axis]:
+            crop.next_cell_axis = axis
         crop.parts *= (crop.boxes.box.lengths[axis] - 1) // lengths[axis] + 1
         crop.short_bit[axis] = crop.cell_shapes if crop.boxes.box.lengths[axis] % lengths[axis] else 0
         crop.cell_shapes += crop.short_bit[axis]
@@ -95,7 +98,9 @@ cdef Py_ssize_t pack_like(Py_ssize_t* strides, const View* source, const Py_ssiz
     return offset
 
 
-cdef void list_ranges(Range* ranges, const BoxList* boxes, const Py_ssize_t* lengths, uint32_t flips) noexcept:
+cdef void list_ranges(
+    Range* ranges, const BoxList* boxes, const Py_ssize_t* lengths, uint32_t flips
+) noexcept:
     cdef bint flipped[MAX_RANK]
     mark_flips(flipped, boxes, flips)
     for axis in range(boxes.box.ndim):
@@ -140,25 +145,32 @@ cdef int plan_cells(Crop* crop, uint32_t flips, Usage usage) except -1:
 
 cdef int plan_kinds(Crop* crop, Usage usage) except -1:
     cdef const BoxList* boxes = crop.boxes
-    cdef Py_ssize_t offset
+    cdef Py_ssize_t unplanned = <Py_ssize_t>(2 if boxes.outside else 1) << boxes.flipped
     cdef Kind* kind
-    for box in range(boxes.count if boxes.flips or boxes.any_outside else 1):
-        kind = &crop.kinds[flips_of(boxes, box)]
-        if kind.whole and (kind.cells or not boxes.any_outside):
+    for box in range(boxes.count):
+        flips = flips_of(boxes, box)
+        kind = &crop.kinds[flips]
+        if is_outside(boxes, box):
+            if kind.cells:
+                continue
+            plan_cells(crop, flips, usage)
+        elif kind.whole:
             continue
-        if not find_box(crop, box, &offset):
-            if not kind.cells:
-                plan_cells(crop, flips_of(boxes, box), usage)
-        elif not kind.whole:
+        else:
             kind.whole = jobs.new_jobs(1)
-            build_box_loop(&kind.whole.loop, crop, crop.source_strides, boxes.box.lengths, flips_of(boxes, box))
+            build_box_loop(&kind.whole.loop, crop, crop.source_strides, boxes.box.lengths, flips)
             jobs.prepare(kind.whole, crop.finish, &usage)
-            if not boxes.any_outside:
+            if not boxes.outside:
                 crop.parts = max(crop.parts, kind.whole.tiles)
+        unplanned -= 1
+        if not unplanned:
+            break
     return 0
 
 
-cdef int copy_lone_box(const View* source, const BoxList* boxes, const View* target, const Finish* finish) except -1:
+cdef int copy_lone_box(
+    const View* source, const BoxList* boxes, const View* target, const Finish* finish
+) except -1:
     cdef Range ranges[MAX_RANK]
     list_ranges(ranges, boxes, boxes.box.lengths, flips_of(boxes, 0))
     for i in range(boxes.named):
@@ -173,8 +185,8 @@ cdef int copy_kinds(Crop* crop, Usage usage, Py_ssize_t cost, bint faults) excep
         raise MemoryError()
     try:
         crop.parts = 1
-        if crop.boxes.any_outside:
-            shape_cells(crop)
+        if crop.boxes.outside:
+            shape_cells(crop, usage.cold)
         plan_kinds(crop, usage)
         jobs.run(copy_boxes, crop, crop.boxes.count * crop.parts, cost, faults)
     finally:
@@ -185,11 +197,13 @@ cdef int copy_kinds(Crop* crop, Usage usage, Py_ssize_t cost, bint faults) excep
     return 0
 
 
-cdef int crop(const View* source, const BoxList* boxes, const View* target, const Finish* finish, Fill fill) except -1:
+cdef int crop(
+    const View* source, const BoxList* boxes, const View* target, const Finish* finish, Fill fill
+) except -1:
     """The target overlaps nothing."""
     if not target.itemsize or not count_elements(target):
         return 0
-    if boxes.count == 1 and not boxes.any_outside:
+    if boxes.count == 1 and not boxes.outside:
         return copy_lone_box(source, boxes, target, finish)
     cdef Crop work
     cdef Loop one_box
@@ -208,10 +222,11 @@ cdef int crop(const View* source, const BoxList* boxes, const View* target, cons
     )
     cdef Usage usage = jobs.lone_usage
     usage.runs, usage.cold = boxes.count, boxes.count > 1 and held > NEAR_BYTES
-    work.plain_are_done = suits_columns(&work, loop) and copy_as_columns(&work, loop, target, usage, faults)
-    if work.plain_are_done and all_plain(boxes):
-        return 0
+    work.plain_are_done = suits_columns(&work, loop)
+    if work.plain_are_done:
+        copy_as_columns(&work, loop, target, usage, faults)
+        if all_plain(boxes):
+            return 0
     cdef Py_ssize_t read = footprint(loop, False, LINE)
-    # A larger box is prefetched by its job, a little further on within itself.
-    work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= 4 * PREFETCHED_BYTES else boxes.count
+    work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= PREFETCHED_BOX else boxes.count
     return copy_kinds(&work, usage, cost, faults)

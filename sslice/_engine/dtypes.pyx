@@ -59,9 +59,9 @@ cdef inline Number work_type(Number source, Number target, bint scaled) noexcept
         if max(source, target) <= a.UINT16:
             return a.INT16
         return a.INT64 if source > a.UINT32 or (source == a.UINT32 and target > a.INT32) else a.INT32
-    if source == a.INT32 and target == a.FLOAT32:
+    if (source == a.INT32 and target == a.FLOAT32) or (target == a.INT32 and not exceeds_float32(source)):
         return a.FLOAT32
-    return a.FLOAT64 if exceeds_float32(source) or (exceeds_float32(target) and target != a.INT32) else a.FLOAT32
+    return a.FLOAT64 if exceeds_float32(source) or exceeds_float32(target) else a.FLOAT32
 
 
 cdef inline void find_range(Number integer, long long* lowest, long long* highest) noexcept:
@@ -72,7 +72,9 @@ cdef inline void find_range(Number integer, long long* lowest, long long* highes
     lowest[0] = -highest[0] - 1 if is_signed else 0
 
 
-cdef inline void describe_conversion(Conversion* conversion, Number source, Number target, bint scaled) noexcept:
+cdef inline void describe_conversion(
+    Conversion* conversion, Number source, Number target, bint scaled
+) noexcept:
     cdef long long lowest = 0, highest = 0, least, most
     conversion.source, conversion.target = source, target
     conversion.work = work_type(source, target, scaled)
@@ -103,7 +105,8 @@ cdef inline void add_elementwise(Finish* finish, const char* name, int operation
 cdef inline void add_swap(Finish* finish, cnp.dtype dtype, Number number) noexcept:
     cdef int size = dtype.itemsize
     if not is_native(dtype):
-        add_elementwise(finish, "swap", a.COPY + doublings(size // 2 if number >= a.COMPLEX64 else size), size)
+        word = size // 2 if number >= a.COMPLEX64 else size
+        add_elementwise(finish, "swap", a.COPY + doublings(word), size)
 
 
 cdef inline Operation square_of(Number number, Py_ssize_t size) noexcept:
@@ -120,8 +123,8 @@ cdef int plan_finish(
     cdef Number given = number_of(source), wanted = given if target is source else number_of(target)
     if squared and (wanted == a.BOOL or wanted == a.NOT_A_NUMBER):
         raise TypeError(
-            f"square: dtype {target} is not supported; it takes integers, float16, bfloat16, float32, float64, "
-            "complex64 and complex128"
+            f"square: dtype {target} is not supported; it takes integers, float16, bfloat16, float32, "
+            "float64, complex64 and complex128"
         )
     if given == wanted and not scaled and not squared:
         if source is target or cnp.PyArray_EquivTypes(source, target):

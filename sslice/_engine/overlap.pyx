@@ -42,7 +42,8 @@ cdef object as_bytes(Side side):
         axis = side.loop.axes[ndim - 1 - i]
         lengths[i], strides[i] = axis.count, axis.target if side.written else axis.source
     lengths[ndim], strides[ndim] = side.loop.target_item if side.written else side.loop.item, 1
-    return cnp.PyArray_New(np.ndarray, ndim + 1, lengths, cnp.NPY_UINT8, strides, <void*>side.first, 0, 0, None)
+    cdef void* data = <void*>side.first
+    return cnp.PyArray_New(np.ndarray, ndim + 1, lengths, cnp.NPY_UINT8, strides, data, 0, 0, None)
 
 
 cdef bint may_share(first, second) except -1:

@@ -11,4 +11,6 @@ cdef struct Cell:
 
 cdef Range next_piece(Padding padding, Py_ssize_t at, Py_ssize_t most, Py_ssize_t length) noexcept nogil
 cdef void assemble(const View* source, const Cell* cell, Padding padding, const View* target) noexcept nogil
-cdef void fill_margins(const View* source, const Cell* cell, const View* values, const View* target) noexcept nogil
+cdef void fill_margins(
+    const View* source, const Cell* cell, const View* values, const View* target
+) noexcept nogil

@@ -41,7 +41,8 @@ cdef void move_pieces(
     while axis < source.ndim:
         done = 0
         while True:
-            chosen = next_piece(padding, cell.starts[axis] + done, cell.lengths[axis] - done, source.lengths[axis])
+            left = cell.lengths[axis] - done
+            chosen = next_piece(padding, cell.starts[axis] + done, left, source.lengths[axis])
             ranges[axis], lengths[axis] = chosen, chosen.count
             done += chosen.count
             wanted = chosen.step != 0 or padding != CONSTANT
@@ -64,7 +65,9 @@ cdef void assemble(const View* source, const Cell* cell, Padding padding, const 
     move_pieces(source, cell, padding, piece, ranges, 0)
 
 
-cdef void fill_margins(const View* source, const Cell* cell, const View* values, const View* target) noexcept nogil:
+cdef void fill_margins(
+    const View* source, const Cell* cell, const View* values, const View* target
+) noexcept nogil:
     """Write `values` wherever the cell is outside the source: a slab at each end of each axis in turn."""
     cdef Py_ssize_t lengths[MAX_RANK]
     cdef Py_ssize_t before, after, length

@@ -25,7 +25,8 @@ cdef struct BoxList:
     int flipped
     int flipped_axes[MAX_RANK]
     Padding padding
-    bint any_outside
+    Py_ssize_t outside_count
+    const char* outside  # for each box, whether it is over an edge; NULL if none is
 
 
 @cython.final
@@ -36,6 +37,7 @@ cdef class Boxes:
     cdef cnp.ndarray begin  # our own copies, which no other thread can change once they are checked
     cdef cnp.ndarray flip
     cdef cnp.ndarray flip_bits
+    cdef cnp.ndarray outside
     cdef bint is_unsigned
     cdef bint has_entries  # begin has a last axis with an entry for each size
     cdef int64_t sizes[MAX_RANK]  # -1 for None
@@ -46,7 +48,7 @@ cdef class Boxes:
     cdef int read_flip(self, flip) except -1
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
-    cdef int check_boxes(self, const Py_ssize_t* lengths) except -1
+    cdef int check_entry(self, int entry, Py_ssize_t length) except -1
     cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept
     cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1
     cdef int pack_flips(self) except -1

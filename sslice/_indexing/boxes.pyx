@@ -61,15 +61,13 @@ cdef inline bint is_sequence(value) except -1:
     return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
 
 
-cdef inline bint all_below(const uint64_t* rows, Py_ssize_t count, int width, const uint64_t* ends) noexcept:
-    cdef uint64_t highest
-    for i in range(width if count else 0):
-        highest = 0
-        for row in range(count):
-            highest = max(highest, rows[row * width + i])
-        if highest >= ends[i]:
-            return False
-    return True
+cdef inline Py_ssize_t next_outside(
+    const int64_t* begins, Py_ssize_t box, Py_ssize_t count, int stride, uint64_t end
+) noexcept:
+    """The first box from `box` on whose begin is negative or at least `end`, or else `count`."""
+    while box < count and <uint64_t>begins[box * stride] < end:
+        box += 1
+    return box
 
 
 @cython.final
@@ -157,7 +155,8 @@ cdef class Boxes:
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
         """Fill in the list and the result's shape for an input's shape. `itemsize` is the result's."""
         self.place_axes(ndim, lengths, itemsize)
-        self.check_boxes(lengths)
+        for entry in range(self.list.named):
+            self.check_entry(entry, lengths[self.list.axes[entry]])
         return 0 if self.flip is None else self.pack_flips()
 
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
@@ -190,30 +189,27 @@ cdef class Boxes:
         checked_size(self.shape.ndim, <int64_t*>self.shape.lengths, itemsize, "crop")
         return 0
 
-    cdef int check_boxes(self, const Py_ssize_t* lengths) except -1:
+    cdef int check_entry(self, int entry, Py_ssize_t length) except -1:
+        """Check every box along one axis, and mark those that are over an edge."""
         cdef BoxList* boxes = &self.list
-        cdef int64_t* begins = <int64_t*>self.begin.data
-        cdef Py_ssize_t box, size, length
-        cdef uint64_t ends[MAX_RANK]  # one past the last begin that is inside
-        cdef int64_t begin
-        cdef int named = boxes.named
-        for i in range(named):
-            ends[i] = max(lengths[boxes.axes[i]] - boxes.box.lengths[boxes.axes[i]] + 1, 0)
-        if all_below(<uint64_t*>begins, boxes.count, named, ends):
+        cdef int64_t* begins = <int64_t*>self.begin.data + entry
+        cdef cnp.npy_intp count = boxes.count
+        cdef Py_ssize_t size = boxes.box.lengths[boxes.axes[entry]], end = max(length - size + 1, 0)
+        cdef Py_ssize_t box = next_outside(begins, 0, count, boxes.named, end)
+        if box < count and (boxes.padding == NO_PADDING or self.sizes[entry] < 0):
+            self.refuse_box(box, entry, length)
+        if box == count or size == 0:
             return 0
-        for box in range(boxes.count):
-            for i in range(named):
-                begin = begins[box * named + i]
-                if <uint64_t>begin < ends[i]:
-                    continue
-                length, size = lengths[boxes.axes[i]], boxes.box.lengths[boxes.axes[i]]
-                if boxes.padding == NO_PADDING or self.sizes[i] < 0:
-                    self.refuse_box(box, i, length)
-                if size == 0:
-                    continue
-                if length == 0 and boxes.padding != CONSTANT:
-                    raise ValueError(f"crop: axis {boxes.axes[i]} is empty, so only a constant can pad it")
-                begins[box * named + i], boxes.any_outside = self.near_begin(begin, size, length), True
+        if length == 0 and boxes.padding != CONSTANT:
+            raise ValueError(f"crop: axis {boxes.axes[entry]} is empty, so only a constant can pad it")
+        if self.outside is None:
+            self.outside = cnp.PyArray_ZEROS(1, &count, cnp.NPY_BOOL, False)
+            boxes.outside = self.outside.data
+        while box < count:
+            begins[box * boxes.named] = self.near_begin(begins[box * boxes.named], size, length)
+            boxes.outside_count += not self.outside.data[box]
+            self.outside.data[box] = True
+            box = next_outside(begins, box + 1, count, boxes.named, end)
         return 0
 
     cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept:

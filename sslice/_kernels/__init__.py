@@ -10,7 +10,9 @@ shuffle.pxi       moves small items that lie close together, a vector at a time,
 transpose.pxi     moves items that are contiguous along different axes on the two sides
 
 elementwise.pxi   one vector's square or byte swap, which runs.pxi applies
-convert.pxi       converts and scales, with numbers.pxi and coefficients.pxi
+convert.pxi       converts and scales, by the copy of the loop in blocks.pxi that forms.pxi picks
+numbers.pxi       one load from each dtype and one store to each
+coefficients.pxi  the scale and the offset of each element
 floats.pxi        float16 and bfloat16
 
 choose.pxi        which kernel suits a loop, and its traits

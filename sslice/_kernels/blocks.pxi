@@ -71,7 +71,9 @@ cdef inline void apply_coefficients(
             block[i] = combine(doubles, adding, block[i], first)
 
 
-cdef inline void convert_blocks(Form form, const Step* step, const Stretch* given, const Runs* work) noexcept nogil:
+cdef inline void convert_blocks(
+    Form form, const Step* step, const Stretch* given, const Runs* work
+) noexcept nogil:
     """The last block of a run steps back to end with it."""
     cdef const Conversion* conversion = <const Conversion*>step.parameters
     cdef bint floats = form.work in (FLOAT32, FLOAT64), wide = form.work in (INT64, FLOAT64)
@@ -135,7 +137,8 @@ cdef inline void convert_blocks(Form form, const Step* step, const Stretch* give
             if left < per_block:
                 if not left:
                     break
-                source, target = source - (per_block - left) * work.items.source, target - (per_block - left) * work.items.target
-                left, phase = per_block, phase - (per_block - left)
+                back = per_block - left
+                source, target = source - back * work.items.source, target - back * work.items.target
+                left, phase = per_block, phase - back
             if phase >= stretch.span:
                 phase -= stretch.span

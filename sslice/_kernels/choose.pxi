@@ -2,15 +2,16 @@
 
 from sslice._kernels.job cimport STAGE_BYTES, Finish, Job, Kernel, Step, Usage
 from sslice._kernels.loop cimport Axis, Loop, count_items, magnitude
-from sslice._kernels.tables cimport MAX_GROUP, MAX_GROUP_BYTES, MAX_TAPS, Layout
+from sslice._kernels.tables cimport MAX_GROUP, MAX_GROUP_BYTES, MAX_TAPS, Layout, Pattern
 from sslice._kernels.vector cimport BASIC, LANE, LINE, VECTOR, WINDOW
 
 cdef enum:
     SHUFFLED_MOVES = 600  # building a pattern takes about as long as this many moves
     TILE_MOVES = 64  # and starting a tile as this many
-    FEW_CHANNELS = 8
-    PICKED_TILE = 32 << 10
+    FEW_CHANNELS = 8  # the CPU follows this many streams by itself
     PLAIN_TILE = 16 << 10  # bytes of output: small enough to share out evenly, large enough to hide a call
+    PICKED_TILE = 32 << 10  # the same, where the source is a fraction of the output
+    PLANE_BLOCKS = 2  # in a row, to pay for converting each plane by itself
     REUSED_BYTES = 16 << 10  # of source that a tile reads more than once, and so must stay in the L1 cache
     STREAMED_TILE = 2 << 10  # reads and streaming stores overlap when they alternate this often
 
@@ -100,8 +101,9 @@ cdef inline bint try_shuffle(Choice* choice, Job* job, Py_ssize_t items) noexcep
 
     job.table.pattern.windows = choose_windows(count * loop.item, axes[folded].source, all_strides % 4 == 0)
     cdef int window = WINDOW if job.table.pattern.windows == APART else VECTOR
-    # A tap costs about as much as a move and a half for each of its windows.
-    cdef int most_taps = min(2 * window * moves_per_item // (3 * <int>loop.item), MAX_TAPS)
+    # A tap costs about as much as a move for each lane that is its own window, or else a move and a half.
+    cdef int half_moves = 2 if window == LANE else 3
+    cdef int most_taps = min((2 * window * moves_per_item - 1) // (half_moves * <int>loop.item), MAX_TAPS)
     if most_taps == 0 or min(magnitude(axes[folded].source), window) > most_taps * count * loop.item:
         return False
     if not build_pattern(&job.table.pattern, loop, folded, count * loop.item, most_taps, job.prefetches):
@@ -130,7 +132,8 @@ cdef inline bint try_picking(Choice* choice, Job* job, const Step* first) noexce
         return False  # a row must have one coefficient
     if loop.cycle.count > 1 and loop.cycle.repeat < LONG_REPEAT:
         return False
-    if not build_picked_pattern(&job.table.pattern, loop, folded, first.source_size, has_sign(first), job.prefetches):
+    cdef Pattern* pattern = &job.table.pattern
+    if not build_picked_pattern(pattern, loop, folded, first.source_size, has_sign(first), job.prefetches):
         return False
     fold(loop, folded)
     choice.gather, choice.converts, choice.budget = first[0], True, PICKED_TILE
@@ -146,7 +149,9 @@ cdef inline bint try_planes(Choice* choice, Job* job, const Step* first) noexcep
     cdef Py_ssize_t size = first.target_size, item = planes.count * size
     if loop.ndim < 2 or loop.item != first.source_size or size >= loop.item or planes.count > MAX_TAPS:
         return False
-    if planes.target != size or columns.target != item or columns.source != loop.item or columns.count < 2 * BLOCK:
+    if planes.target != size or columns.target != item or columns.source != loop.item:
+        return False
+    if columns.count < PLANE_BLOCKS * BLOCK:
         return False
     if loop.cycle.count > 1 and loop.cycle.repeat != 1 and loop.cycle.repeat % (planes.count * columns.count):
         return False
@@ -154,7 +159,8 @@ cdef inline bint try_planes(Choice* choice, Job* job, const Step* first) noexcep
         return False
     cdef Loop converted
     converted.item = size
-    converted.axes[0], converted.axes[1] = Axis(planes.count, plane_pitch(planes.count), size), Axis(columns.count, size, item)
+    converted.axes[0] = Axis(planes.count, plane_pitch(planes.count), size)
+    converted.axes[1] = Axis(columns.count, size, item)
     job.table.pattern.windows = choose_windows(item, size, size % 4 == 0)
     if not build_pattern(&job.table.pattern, &converted, 1, item, MAX_TAPS, False):
         return False
@@ -226,8 +232,9 @@ cdef inline bint try_joined(Choice* choice, Job* job, const Layout* layout) noex
         widest = max(widest, magnitude(layout.sources[i].strides[0]))
     for i in range(job.loop.item):
         misfits |= layout.offset_of[i] - i
-        if i % 4 and (layout.source_of[i] != layout.source_of[i - 1] or layout.offset_of[i] != layout.offset_of[i - 1] + 1):
-            misfits |= 1
+        if i % 4:
+            misfits |= layout.source_of[i] != layout.source_of[i - 1]
+            misfits |= layout.offset_of[i] != layout.offset_of[i - 1] + 1
     job.table.pattern.windows = choose_windows(job.loop.item, widest, misfits % 4 == 0)
     if BASIC or not build_joined_pattern(&job.table.pattern, &job.loop, layout):
         return False
@@ -243,16 +250,18 @@ cdef bint needs_no_job(const Loop* loop) noexcept nogil:
     return count_items(loop) <= TILE_MOVES
 
 
-cdef inline bint choose_kernel(Choice* choice, Job* job, const Finish* finish, const Usage* usage) noexcept nogil:
+cdef inline bint choose_kernel(
+    Choice* choice, Job* job, const Finish* finish, const Usage* usage
+) noexcept nogil:
     """Leaves the loop with two axes or more."""
     cdef Loop* loop = &job.loop
     cdef Py_ssize_t items = count_items(loop)
     cdef int nearest = 0
     choice.scatter = mover(move_items, "items", NULL)
-    choice.whole_items = choice.converts = choice.spread_target = choice.needs_stage = choice.holds_lines = False
+    choice.whole_items = choice.converts = choice.spread_target = False
     choice.least_columns = choice.least_rows = 1
     choice.most_items = choice.grain = 0
-    choice.moves_singly = False
+    choice.moves_singly = choice.needs_stage = choice.holds_lines = False
     choice.budget = PLAIN_TILE
     if usage.starts:
         choose_listed(choice, job, usage.starts)

@@ -83,7 +83,8 @@ cdef void convert(const Tile* tile) noexcept nogil:
             columns, rows = rows, columns
     for row in range(rows.count):
         source, target = tile.source + row * rows.source, tile.target + row * rows.target
-        convert_row(tile, source, target, columns, length, (tile.position + row * tile.row_positions) * elements)
+        position = (tile.position + row * tile.row_positions) * elements
+        convert_row(tile, source, target, columns, length, position)
 
 
 cdef inline bint can_pick(const Step* step) noexcept nogil:
@@ -123,6 +124,7 @@ cdef void convert_planes(const Tile* tile) noexcept nogil:
     cdef char* planes = &tile.scratch.stage[PLANES_BYTES]  # a tile of its own is no larger
     cdef const Step* step = tile.step
     cdef Py_ssize_t count = tile.job.elements, pitch = plane_pitch(count)
+    cdef Py_ssize_t plane_stride = tile.job.table.pattern.plane_stride
     cdef int size = 8 if (<const Conversion*>step.parameters).work == FLOAT64 else 4
     cdef Axis columns = tile.columns
     cdef Runs work = one_run(step, NULL, columns.count, tile.ahead)
@@ -135,7 +137,7 @@ cdef void convert_planes(const Tile* tile) noexcept nogil:
             find_stretch(&stretch, tile, (tile.position + number * tile.row_positions) * count + plane, 1)
             skip(&stretch, stretch.phase * size)
             stretch.scale.vary = stretch.offset.vary = False
-            work.source = tile.source + number * tile.rows.source + plane * tile.job.table.pattern.plane_stride
+            work.source = tile.source + number * tile.rows.source + plane * plane_stride
             work.target = planes + plane * pitch
             convert_any(step, &stretch, &work)
         row.target = tile.target + number * tile.rows.target

@@ -43,7 +43,9 @@ cdef inline void list_group(Group* group, const Loop* loop, int folded, bint spr
         group.count = repeat(&group.sources[0], group.count, loop.axes[i].count, loop.axes[i].source)
 
 
-cdef inline void move_piece(Py_ssize_t width, Py_ssize_t piece, const char* source, char* target) noexcept nogil:
+cdef inline void move_piece(
+    Py_ssize_t width, Py_ssize_t piece, const char* source, char* target
+) noexcept nogil:
     if width == VECTOR:
         run(COPY, source, target, piece, 0)
     else:
@@ -95,7 +97,9 @@ cdef inline void move_in_order(
             target += columns.target
 
 
-cdef inline void move_pieces(Sides sides, Py_ssize_t width, Py_ssize_t piece, const Tile* tile) noexcept nogil:
+cdef inline void move_pieces(
+    Sides sides, Py_ssize_t width, Py_ssize_t piece, const Tile* tile
+) noexcept nogil:
     if sides == LISTED:
         move_listed_pieces(width, piece, tile)
     elif width < VECTOR and takes_passes(tile.job.table.group.count, tile.columns):

@@ -104,7 +104,7 @@ cdef struct Usage:
     Py_ssize_t runs  # this many jobs like it make up the call
     Py_ssize_t largest_tile  # in bytes of output
     Py_ssize_t stage_bytes  # all of the stage, or all but the spare bytes
-    Py_ssize_t divided_cost  # from which a job is run in parts, and so needs tiles even if its kernel does not
+    Py_ssize_t divided_cost  # from which a job is run in parts, and so needs tiles whatever its kernel
     Py_ssize_t streaming_traffic  # from which the call's result bypasses the cache
     bint cold  # the source is unlikely to be in the cache
     bint overlaps  # a tile must be read whole before it is written

@@ -35,8 +35,8 @@ cdef inline Windows choose_windows(Py_ssize_t item, Py_ssize_t stride, bint in_w
     """The quickest way to load items of `item` bytes whose parts move on by `stride` in their source."""
     if WINDOW == VECTOR:
         return APART
-    cdef int items = (VECTOR - 1) // <unsigned int>item + 1 + (item & (item - 1) != 0)  # that a vector touches
-    if items * magnitude(stride) <= WINDOW:
+    cdef int touched = (VECTOR - 1) // <unsigned int>item + 1 + (item & (item - 1) != 0)  # by one vector
+    if touched * magnitude(stride) <= WINDOW:
         return SHARED
     return WORDS if in_words else APART
 
@@ -161,7 +161,8 @@ cdef bint build_pattern(
         origins.offsets[i] = i
     size_block(pattern, item, 1, loop.axes[folded].count)
     for axis in range(folded + 1):
-        if not extend(&origins, loop.axes[axis].count if axis < folded else pattern.items, loop.axes[axis].source):
+        count = loop.axes[axis].count if axis < folded else pattern.items
+        if not extend(&origins, count, loop.axes[axis].source):
             return False
     if prefetching:
         list_lines(pattern, &origins)

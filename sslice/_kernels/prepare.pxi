@@ -52,10 +52,11 @@ cdef inline void plan_traffic(Job* job, const Usage* usage, Py_ssize_t items) no
     job.cost, job.ahead = written + read, 0
     cdef double traffic = <double>usage.runs * job.cost
     job.streaming = STREAMS and traffic > usage.streaming_traffic and job.cost <= STREAMED_SHARE * written
-    if usage.cold or traffic * PREFETCHED_SHARE > usage.streaming_traffic or (traffic > NEAR_BYTES and jumps(loop)):
+    cdef bint is_far = usage.cold or traffic * PREFETCHED_SHARE > usage.streaming_traffic
+    if is_far or (traffic > NEAR_BYTES and jumps(loop)):
         if usage.starts:
             job.ahead = PREFETCH_DISTANCE
-        elif read > 2 * PREFETCH_DISTANCE:
+        elif read > 2 * PREFETCH_DISTANCE:  # or most prefetches would run off its end
             job.ahead = prefetch_offset(loop)
     job.prefetches = job.ahead != 0 or usage.cold
 
@@ -94,7 +95,8 @@ cdef inline bint lengthen_runs(Job* job, const Choice* choice) noexcept nogil:
         return True
     if columns.target != loop.target_item:
         return False
-    if columns.count * job.elements < shortest and rows.count > 1 and rows.target != columns.count * columns.target:
+    cdef bint rows_follow = rows.count == 1 or rows.target == columns.count * columns.target
+    if columns.count * job.elements < shortest and not rows_follow:
         return False
     cdef Py_ssize_t least = min(columns.count, max(job.columns.least, (shortest - 1) // job.elements + 1))
     cdef Py_ssize_t smallest = room_for(least, columns.count) * room_for(job.rows.least, rows.count)
@@ -104,7 +106,9 @@ cdef inline bint lengthen_runs(Job* job, const Choice* choice) noexcept nogil:
     return True
 
 
-cdef inline void list_steps(Job* job, const Choice* choice, const Finish* finish, bint overlaps) noexcept nogil:
+cdef inline void list_steps(
+    Job* job, const Choice* choice, const Finish* finish, bint overlaps
+) noexcept nogil:
     cdef const Loop* loop = &job.loop
     cdef int count = finish.count if finish else 0
     cdef int size = finish.steps[0].source_size if count else 1

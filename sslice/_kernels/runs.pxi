@@ -85,7 +85,9 @@ cdef inline void run(
     put(operation, False, target + last, tail)
 
 
-cdef inline void short_run(Operation operation, const char* source, char* target, size_t length) noexcept nogil:
+cdef inline void short_run(
+    Operation operation, const char* source, char* target, size_t length
+) noexcept nogil:
     cdef Vector value = zeros()
     memcpy(&value, source, length)
     value = apply(operation, value)

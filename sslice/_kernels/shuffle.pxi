@@ -2,7 +2,17 @@
 
 from sslice._kernels.job cimport Tile
 from sslice._kernels.loop cimport Axis, Loop, magnitude
-from sslice._kernels.tables cimport APART, MAX_TAPS, MAX_VECTORS, SHARED, WORDS, Layout, Pattern, Source, Windows
+from sslice._kernels.tables cimport (
+    APART,
+    MAX_TAPS,
+    MAX_VECTORS,
+    SHARED,
+    WORDS,
+    Layout,
+    Pattern,
+    Source,
+    Windows,
+)
 from sslice._kernels.vector cimport (
     LINE,
     VECTOR,
@@ -146,7 +156,9 @@ cdef inline void shuffle_by_taps(
         shuffle_rows(Variant(joined, windows, vectors, taps), tile, feeds)
 
 
-cdef inline void shuffle_by_vectors(bint joined, Windows windows, const Tile* tile, const Feed* feeds) noexcept nogil:
+cdef inline void shuffle_by_vectors(
+    bint joined, Windows windows, const Tile* tile, const Feed* feeds
+) noexcept nogil:
     """Items whose size is a power of two need 1 vector per block, and three times that need 3."""
     cdef int vectors = tile.job.table.pattern.vectors
     if vectors == 1:

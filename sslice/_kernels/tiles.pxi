@@ -15,7 +15,9 @@ cdef inline Py_ssize_t room_for(Py_ssize_t least, Py_ssize_t count) noexcept nog
     return min(2 * least - 1, count)
 
 
-cdef inline Py_ssize_t fit(Tiling* tiling, Py_ssize_t count, Py_ssize_t room, Py_ssize_t grain) noexcept nogil:
+cdef inline Py_ssize_t fit(
+    Tiling* tiling, Py_ssize_t count, Py_ssize_t room, Py_ssize_t grain
+) noexcept nogil:
     """Cut an axis into equal tiles of at most `room` items, in whole grains if they fit. Return how many."""
     cdef Py_ssize_t smallest = room_for(tiling.least, count)
     room = max(room, smallest)
@@ -40,13 +42,15 @@ cdef inline void cut_item(Job* job) noexcept nogil:
     job.columns.least, job.elements = min(job.elements, LINE), 1
 
 
-cdef inline Py_ssize_t room_beside_rows(const Job* job, const Choice* choice, Py_ssize_t items) noexcept nogil:
+cdef inline Py_ssize_t room_beside_rows(
+    const Job* job, const Choice* choice, Py_ssize_t items
+) noexcept nogil:
     """The columns that leave a tile room for the rows which read the same cache lines."""
     cdef Axis columns = job.loop.axes[0], rows = job.loop.axes[job.row_axis]
     cdef Py_ssize_t stride = magnitude(rows.source)
     cdef Py_ssize_t span = FAR_SPAN if job.streaming or rows.count * stride <= FAR_SPAN else NEAR_SPAN
-    cdef Py_ssize_t room = items // max(min(rows.count, span // stride), room_for(choice.least_rows, rows.count))
-    room = min(room, REUSED_BYTES // min(magnitude(columns.source), LINE))
+    cdef Py_ssize_t height = max(min(rows.count, span // stride), room_for(choice.least_rows, rows.count))
+    cdef Py_ssize_t room = min(items // height, REUSED_BYTES // min(magnitude(columns.source), LINE))
     if not choice.holds_lines and columns.source % CROWDED_STRIDE == 0:
         return min(room, max(LINE // job.loop.item, CACHE_WAYS))
     return room
@@ -60,8 +64,8 @@ cdef inline void cut_tiles(Job* job, const Choice* choice, Py_ssize_t elements) 
     cdef Py_ssize_t items = max(elements // job.elements, 1), room = items, columns = loop.axes[0].count
     if choice.shares_lines:
         room = room_beside_rows(job, choice, items)
-    cdef Py_ssize_t whole_lines = LINE // min(loop.item & -loop.item, loop.target_item & -loop.target_item, LINE)
-    job.tiles = fit(&job.columns, columns, room, choice.grain or whole_lines)
+    cdef Py_ssize_t alignment = min(loop.item & -loop.item, loop.target_item & -loop.target_item, LINE)
+    job.tiles = fit(&job.columns, columns, room, choice.grain or LINE // alignment)
     # One row at a time keeps tiles that are part of a row in the order of the target's memory.
     room = items // job.columns.size if job.tiles == 1 or choice.shares_lines else 1
     job.tiles *= fit(&job.rows, loop.axes[job.row_axis].count, room, job.rows.least)

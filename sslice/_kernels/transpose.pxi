@@ -30,7 +30,7 @@ cdef enum:
     PACKED_LANE = 12  # the bytes that items of 3 or 6 fill of a lane's slots
 
 cdef struct Spreading:
-    unsigned char spread[2][VECTOR]  # from a lane that starts with the items, and from one that ends with them
+    unsigned char spread[2][VECTOR]  # from a lane that starts with the items, and one that ends so
     unsigned char pack[VECTOR]
 
 cdef Spreading spreadings[2]  # for items of 3 and of 6 bytes
