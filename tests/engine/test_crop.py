@@ -130,6 +130,23 @@ def test_nothing_outside_the_buffers_is_touched(mode, pad, at_end):
                 )
 
 
+@pytest.mark.parametrize("pad", [7, *MODES])
+@pytest.mark.parametrize("dtype", [None, "f4"])
+def test_many_tiny_boxes_of_which_few_are_not_plain(mode, pad, dtype):
+    rng = np.random.default_rng(SEED)
+    x = guarded((90, 80, 2), "u2", at_end=True)
+    x[:] = noise(rng, x.shape, "u2")
+    for side, flipped in ((3, 0), (3, 0.1), (7, 0)):
+        begin = rng.integers(-1, [92 - side, 82 - side], (20, 15, 2))
+        begin[0, 0], flip = -side, rng.random(begin.shape) < flipped
+        expected = cropped(x, begin, [side, side], [0, 1], flip, pad, Conversion(dtype))
+        call = partial(sslice.crop, x, begin, [side, side], flip=flip, pad=pad, dtype=dtype)
+        check_result_and_out(rng, call, expected, side)
+        spaced = np.zeros((20, 15, 2, side, side, 2), expected.dtype)
+        assert_same(call(out=spaced[:, :, 1]), expected)
+        assert not spaced[:, :, 0].any()
+
+
 @pytest.mark.parametrize("length", [1, 2, 5])
 @pytest.mark.parametrize(
     "begin",

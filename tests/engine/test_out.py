@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from arrays import SEED, assert_same, cases, noise, random_slice, squared
@@ -50,6 +52,40 @@ def test_only_true_overlap_needs_a_buffer():
     assert sslice.memory().cached_bytes == 0
     sslice.copy(canvas.T, out=canvas)
     assert sslice.memory().cached_bytes == canvas.nbytes
+
+
+@pytest.mark.parametrize("operation", [sslice.copy, sslice.square])
+@pytest.mark.parametrize("length", [50, 50_000])
+def test_a_shift_needs_no_buffer(mode, operation, length):
+    rng = np.random.default_rng(SEED)
+    sslice.empty_cache()
+    for first, second in itertools.permutations([np.s_[1:], np.s_[:-1]]):
+        for columns in (np.s_[:], np.s_[:3], np.s_[::2]):
+            x = noise(rng, (length, 5), "u4")
+            expected = x.copy()
+            expected[second, columns] = x[first, columns] ** (2 if operation is sslice.square else 1)
+            operation(x[first, columns], out=x[second, columns])
+            assert_same(x, expected, (first, columns))
+    assert sslice.memory().cached_bytes == 0
+
+
+@pytest.mark.parametrize("distance", [1, 31, 4096 + 1, 4096 + 31, 8192 + 16])
+def test_a_block_at_a_distance_that_memcpy_is_slow_for(distance):
+    x = noise(np.random.default_rng(SEED), (20_000,), "u1")
+    expected = x.copy()
+    expected[distance:][:6000] = x[:6000]
+    sslice.copy(x[:6000], out=x[distance:][:6000])
+    assert_same(x, expected)
+
+
+def test_square_into_many_short_axes(mode):
+    rng, shape = np.random.default_rng(SEED), (2, 3, 3, 2, 230, 2)
+    x = as_strided(rng.random(20_000), shape, (22080, 22080, 7360, 3680, 16, 8))
+    canvas, expected = np.zeros((2, 40_000))
+    strides = (32, 16560, 99368, 16, 72, 49680)
+    as_strided(expected, shape, strides)[...] = x * x
+    sslice.square(x, out=as_strided(canvas, shape, strides))
+    assert_same(canvas, expected)
 
 
 def test_out_may_interleave_with_itself_without_overlapping():

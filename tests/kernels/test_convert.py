@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from arrays import SEED, assert_same, cases, guarded, random_shape, random_slice, random_view, squared
+from arrays import SEED, assert_same, cases, guarded, random_shape, random_slice, random_view, some, squared
 from conversions import (
     SOURCES,
     TARGETS,
@@ -110,6 +110,29 @@ def test_nothing_outside_the_buffers_is_touched(source, target, at_end):
         for view in (x, x[:, ::-1]):
             sslice.copy(view, target, scale=scale, out=out)
             assert_same_numbers(out, converted(view, target, scale), length)
+
+
+@pytest.mark.parametrize("at_end", [False, True])
+@pytest.mark.parametrize(
+    ("source", "target"), [("u1", "f4"), ("i1", "f2"), ("i2", "f4"), ("u2", "i1"), ("f4", "u1"), ("f8", "i2")]
+)
+def test_between_pixels_and_planes(mode, source, target, at_end):
+    """Here the conversion gathers for itself."""
+    rng = np.random.default_rng(SEED)
+    for channels, width in some(rng, itertools.product([2, 3, 4, 7], [64, 131, 700])):
+        memory = guarded((3 * width * channels,), source, at_end)
+        memory[:] = numbers(rng, memory.shape, source)
+        pixels, planes = memory.reshape(3, width, channels), memory.reshape(channels, 3, width)
+        scale = rng.normal(size=channels)
+        for index in (np.s_[...], np.s_[::-1, :, ::-1], np.s_[:, ::-1]):
+            for view, own_scale in (
+                (pixels[index].transpose(2, 0, 1), scale[:, None, None]),
+                (planes[index].transpose(1, 2, 0), scale),
+                (pixels[index], 0.3),
+            ):
+                out = guarded(view.shape, target, at_end)
+                sslice.copy(view, target, scale=own_scale, offset=1, out=out)
+                assert_same_numbers(out, converted(view, target, own_scale, 1), (view.shape, view.strides))
 
 
 def test_in_place_at_every_length(mode):

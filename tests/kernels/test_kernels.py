@@ -116,6 +116,17 @@ def test_nothing_outside_the_buffers_is_touched(mode, dtype, at_end):
             assert_same(sslice.square(view, out=out), squared(view), (name, pixels, channels))
 
 
+@pytest.mark.parametrize("at_end", [False, True])
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+def test_rotated_pixels_touch_nothing_outside(mode, dtype, at_end):
+    rng = np.random.default_rng(SEED)
+    for height, width in some(rng, itertools.product([3, 6, 7, 16, 23, 70], repeat=2)):
+        x, out = guarded((height, width, 3), dtype, at_end), guarded((width, height, 3), dtype, at_end)
+        x[:] = noise(rng, x.shape, dtype)
+        for view in (np.rot90(x), np.rot90(x, -1), x.swapaxes(0, 1)):
+            assert_same(sslice.copy(view, out=out), view, (height, width, view.strides))
+
+
 @pytest.mark.parametrize("dtype", [np.float16, bfloat16])
 def test_every_16_bit_square(mode, dtype):
     values = np.arange(1 << 16, dtype=np.uint16).view(dtype)
