@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+# Each registers its target.
 from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn  # noqa: F401
 from ._chains import Source, by_input_shape, fused, read_sources, simplified
 from ._layout import Reshape, reshaping
