@@ -105,7 +105,7 @@ def random_target(rng, shape, dtype):
         for axis, (step, margin) in enumerate(zip(steps, margins, strict=True)):
             whole = whole[(slice(None),) * axis + (slice(margin, None),)]
             whole = whole[(slice(None),) * axis + (slice(None, None, step),)]
-        return whole.transpose(np.argsort(order))
+        return whole.transpose(np.argsort(order, stable=True))  # QEMU 7.2 crashes in the other sort
 
     return canvas, window
 

@@ -16,7 +16,7 @@ def test_kernels_on_the_other_instruction_sets(python, isa):
         "engine/test_out",
         "engine/test_crop",
         "engine/test_join",
-        "engine/test_jobs",
+        "engine/test_planning",
     ]
     files = [str(Path(__file__).parents[1] / f"{name}.py") for name in names]
     script = f"""

@@ -117,8 +117,8 @@ def test_threads_that_openmp_forbids_are_not_reported(python, setting):
 def test_a_job_starts_only_the_threads_that_it_earns(python):
     script = """
         sslice.set_num_threads(64)
-        out = x.copy()
-        calls = lambda: [(sslice.square(x, out=out), time.sleep(0.005)) for _ in range(10)]
+        out = x[:1_500_000].copy()  # few enough that a sanitizer's slowness does not earn them all
+        calls = lambda: [(sslice.square(x[: out.size], out=out), time.sleep(0.005)) for _ in range(10)]
         print(len(threads_during(calls)))
     """
     assert 1 <= int(python(PRELUDE + script, OMP_NUM_THREADS="64")) < 32
