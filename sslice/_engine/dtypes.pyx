@@ -66,9 +66,9 @@ cdef inline Number work_type(Number source, Number target, bint scaled) noexcept
 
 cdef inline void find_range(Number integer, long long* lowest, long long* highest) noexcept:
     """Within int64."""
-    cdef int bits = 8 << (integer - a.INT8) // 2
-    cdef bint is_signed = (integer - a.INT8) % 2 == 0
-    highest[0] = 1 if integer == a.BOOL else INT64_MAX >> max(63 - bits + is_signed, 0)
+    cdef bint is_signed = integer % 2
+    cdef int bits = 1 if integer == a.BOOL else 8 << (<int>integer - 1) // 2
+    highest[0] = INT64_MAX >> max(63 - bits + is_signed, 0)
     lowest[0] = -highest[0] - 1 if is_signed else 0
 
 

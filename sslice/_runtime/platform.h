@@ -8,14 +8,14 @@
 /* Not Cython's parallel block, which needs the GIL: a fork holds that while it waits for the workers. */
 static inline void in_parallel(int threads, void (*run)(void)) { _Pragma("omp parallel num_threads(threads)") run(); }
 #define free_openmp_workers() omp_pause_resource_all(omp_pause_soft)
-/* LLVM's and Intel's runtimes, which may stand in for GCC's at run time, only put paused workers to sleep. */
+/* LLVM's or Intel's runtime may stand in for GCC's at run time. */
 extern int kmp_get_blocktime(void) __attribute__((weak));
-#define openmp_workers_exit() (!kmp_get_blocktime)
+#define is_libgomp() (!kmp_get_blocktime)
 /* LLVM's runtime has places even where it binds no thread. */
 #define bound_places() (omp_get_proc_bind() ? omp_get_num_places() : 0)
 #else
 #define HAS_OPENMP 0
-#define openmp_workers_exit() 1
+#define is_libgomp() 1
 #define in_parallel(threads, run) run()
 #define free_openmp_workers() ((void)0)
 #define omp_get_max_threads() 1

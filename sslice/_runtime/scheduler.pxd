@@ -24,4 +24,5 @@ cdef int own_cpu_count() noexcept nogil
 cdef void add_process_cpu(int cpu) noexcept nogil
 cdef void reset_affinity(int thread, int caller) noexcept nogil
 cdef void move_to_cpu(int thread, int cpu) noexcept nogil
+cdef void call_keeping_affinity(int (*function)() noexcept nogil) noexcept nogil
 cdef void leave_cpu(int cpu) noexcept nogil

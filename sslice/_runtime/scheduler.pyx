@@ -150,6 +150,14 @@ cdef void move_to_cpu(int thread, int cpu) noexcept nogil:
     sched_setaffinity(thread, sizeof(allowed), &allowed)
 
 
+cdef void call_keeping_affinity(int (*function)() noexcept nogil) noexcept nogil:
+    cdef cpu_set_t allowed
+    cdef bint known = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
+    function()
+    if known:
+        sched_setaffinity(0, sizeof(allowed), &allowed)
+
+
 cdef void leave_cpu(int cpu) noexcept nogil:
     """Move this thread to another CPU if it is on that one."""
     cdef cpu_set_t allowed, others

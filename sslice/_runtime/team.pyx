@@ -33,6 +33,7 @@ from sslice._runtime.scheduler cimport (
     MAX_THREADS,
     add_process_cpu,
     await_exit,
+    call_keeping_affinity,
     count_startable,
     default_stack_bytes,
     leave_cpu,
@@ -52,7 +53,7 @@ from sslice._runtime import system
 
 cdef extern from "platform.h" nogil:
     const bint HAS_OPENMP
-    bint openmp_workers_exit()
+    bint is_libgomp()
     void in_parallel(int threads, void (*run)() noexcept nogil)
     void free_openmp_workers()
     int omp_get_max_threads()
@@ -128,9 +129,12 @@ cdef int adopt_places() except -1:
 
 
 adopt_places()
+omp_get_max_threads()  # or LLVM's runtime would take the process's CPUs from whichever thread calls first
 
 
 cdef int usable_cpus() noexcept nogil:
+    if not is_libgomp():  # LLVM's runtime unpins a thread that it meets for the first time
+        call_keeping_affinity(thread_ceiling)
     return (0 if bound_places() else own_cpu_count()) or omp_get_num_procs()
 
 
@@ -246,7 +250,7 @@ cdef void serve_burst(int threads) noexcept nogil:
     free_openmp_workers()
     for i in range(LEADER + 1, threads):
         thread = exchange(&workers[i].id, 0)
-        if openmp_workers_exit():
+        if is_libgomp():  # others only put their workers to sleep
             await_exit(thread)
 
 

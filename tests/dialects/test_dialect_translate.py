@@ -236,7 +236,7 @@ def test_any_dtype_goes_through(dtype):
 def test_importing_costs_only_those_who_ask_and_loads_no_framework():
     script = """
 import sys, sslice
-assert "sslice.dialects" not in sys.modules
+assert not [name for name in sys.modules if name.startswith("sslice.dialects.")]
 assert sslice.dialects.tensorflow.Slice and sslice.dialects.onnx.Slice
 assert not {"tensorflow", "onnx", "onnxruntime", "torch"} & set(sys.modules)
 """

@@ -128,7 +128,7 @@ def test_workers_do_not_take_the_first_callers_affinity(python, caller):
 
         def pinned():
             os.sched_setaffinity(0, [min(cpus)])
-            return works()
+            return works() and os.sched_getaffinity(0) == {{min(cpus)}}
 
         assert {caller}
         os.sched_setaffinity(0, cpus)
