@@ -99,14 +99,16 @@ cdef inline bint try_shuffle(Choice* choice, Job* job, Py_ssize_t items) noexcep
     if folded + 2 < loop.ndim and count * axes[folded].count * axes[folded + 1].count < TILE_MOVES:
         return False
 
-    job.table.pattern.windows = choose_windows(count * loop.item, axes[folded].source, all_strides % 4 == 0)
+    cdef Py_ssize_t item = count * loop.item, stride = axes[folded].source
+    cdef int places = 1 if magnitude(axes[0].source) < WINDOW else count
+    job.table.pattern.windows = choose_windows(item, stride, places, all_strides % 4 == 0)
     cdef int window = WINDOW if job.table.pattern.windows == APART else VECTOR
     # A tap costs about as much as a move for each lane that is its own window, or else a move and a half.
     cdef int half_moves = 2 if window == LANE else 3
     cdef int most_taps = min((2 * window * moves_per_item - 1) // (half_moves * <int>loop.item), MAX_TAPS)
-    if most_taps == 0 or min(magnitude(axes[folded].source), window) > most_taps * count * loop.item:
+    if most_taps == 0 or min(magnitude(stride), window) > most_taps * item:
         return False
-    if not build_pattern(&job.table.pattern, loop, folded, count * loop.item, most_taps, job.prefetches):
+    if not build_pattern(&job.table.pattern, loop, folded, item, most_taps, job.prefetches):
         return False
     fold(loop, folded)
     choice.gather = mover(shuffle, "shuffle", NULL)
@@ -161,7 +163,7 @@ cdef inline bint try_planes(Choice* choice, Job* job, const Step* first) noexcep
     converted.item = size
     converted.axes[0] = Axis(planes.count, plane_pitch(planes.count), size)
     converted.axes[1] = Axis(columns.count, size, item)
-    job.table.pattern.windows = choose_windows(item, size, size % 4 == 0)
+    job.table.pattern.windows = choose_windows(item, size, planes.count, size % 4 == 0)
     if not build_pattern(&job.table.pattern, &converted, 1, item, MAX_TAPS, False):
         return False
     fold(loop, 1)
@@ -235,7 +237,7 @@ cdef inline bint try_joined(Choice* choice, Job* job, const Layout* layout) noex
         if i % 4:
             misfits |= layout.source_of[i] != layout.source_of[i - 1]
             misfits |= layout.offset_of[i] != layout.offset_of[i - 1] + 1
-    job.table.pattern.windows = choose_windows(job.loop.item, widest, misfits % 4 == 0)
+    job.table.pattern.windows = choose_windows(job.loop.item, widest, layout.count, misfits % 4 == 0)
     if BASIC or not build_joined_pattern(&job.table.pattern, &job.loop, layout):
         return False
     choice.gather = mover(shuffle_joined, "joined", layout)

@@ -16,6 +16,7 @@ cdef enum:
     NOT_HERE = 128  # in a table: this byte comes from another tap
     LONGEST_REACH = 1 << 28  # of a block, so that its offsets fit an int, which is quick to search
     ELSEWHERE = -(1 << 30)  # the offset of a byte that comes from another source: below every real one
+    UNROLLED_TAPS = 4  # the shuffle keeps up to this many in registers
     USUAL_VECTORS = 4  # in a block, unless a source needs more items to fill a vector
 
 # The offset in one source of each byte of a block, in the target's order.
@@ -31,12 +32,20 @@ cdef inline Py_ssize_t vector_start(int vector, int vectors, Py_ssize_t block_by
     return block_bytes - VECTOR if vector == vectors - 1 else vector * VECTOR
 
 
-cdef inline Windows choose_windows(Py_ssize_t item, Py_ssize_t stride, bint in_words) noexcept nogil:
-    """The quickest way to load items of `item` bytes whose parts move on by `stride` in their source."""
+cdef inline Py_ssize_t windows_for(int served, Py_ssize_t item, Py_ssize_t stride) noexcept nogil:
+    """About how many it takes to supply `served` bytes of items from one place."""
+    cdef int touched = (served - 1) // <unsigned int>item + 1 + (item & (item - 1) != 0)
+    return (touched * min(magnitude(stride), LINE) - 1) // WINDOW + 1
+
+
+cdef inline Windows choose_windows(
+    Py_ssize_t item, Py_ssize_t stride, int places, bint in_words
+) noexcept nogil:
+    """The way with the fewest loads. An item comes from so many places, which each move on by `stride`."""
     if WINDOW == VECTOR:
         return APART
-    cdef int touched = (VECTOR - 1) // <unsigned int>item + 1 + (item & (item - 1) != 0)  # by one vector
-    if touched * magnitude(stride) <= WINDOW:
+    cdef Py_ssize_t shared = windows_for(VECTOR, item, stride)
+    if shared == 1 or (shared < 2 * windows_for(WINDOW, item, stride) and shared * places <= UNROLLED_TAPS):
         return SHARED
     return WORDS if in_words else APART
 
