@@ -104,7 +104,6 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
     cdef Py_ssize_t last = columns.count - pattern.items
     cdef Py_ssize_t advances[MAX_TAPS]
     cdef int sources = variant.taps if variant.joined else 1
-    cdef Lines lines = Lines(NULL, NULL, 1, 0)
     cdef Registers held
     held.block_bytes = pattern.items * columns.target
     for vector in range(variant.vectors):
@@ -124,11 +123,12 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
             held.sources[i] = feeds[i].source + row * feeds[i].row_stride
         if not variant.joined and tile.ahead:
             lines = share_of_lines(tile, row)
-        while lines.first < lines.end and target < last_block:
-            prefetch_lines(lines, held.sources[0])
-            shuffle_block(variant, &held, target)
-            held.sources[0] += advances[0]
-            target += held.block_bytes
+            while lines.first < lines.end and target < last_block:
+                prefetch_lines(lines, held.sources[0])
+                shuffle_block(variant, &held, target)
+                held.sources[0] += advances[0]
+                target += held.block_bytes
+            prefetch_lines(lines, feeds[0].source + row * feeds[0].row_stride + last * columns.source)
         while target < last_block:
             shuffle_block(variant, &held, target)
             for i in range(sources):
@@ -136,7 +136,6 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
             target += held.block_bytes
         for i in range(sources):
             held.sources[i] = feeds[i].source + row * feeds[i].row_stride + last * feeds[i].column_stride
-        prefetch_lines(lines, held.sources[0])
         shuffle_block(variant, &held, last_block)
 
 
