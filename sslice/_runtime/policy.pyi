@@ -1,1 +1,3 @@
-# Only Cython imports this module.
+from collections.abc import Iterable
+
+def debts_after(gains_ns: Iterable[int]) -> list[int]: ...

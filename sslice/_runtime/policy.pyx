@@ -15,7 +15,8 @@ cdef enum:
     FIRST_CREDIT_NS = 250_000  # what sharing may lose before it has gained: a wake, and data changing cores
     MOST_CREDIT_NS = 20_000_000  # old gains excuse no more than this: a few of the scheduler's time slices
     DEBT_FACTOR = 16  # a loss is followed by this many times as much work alone, so it costs 6% at most
-    MOST_DEBT_NS = 100_000_000  # a process that was suspended soon shares again
+    FIRST_DEBT_NS = 1_000_000  # a few calls
+    MOST_DEBT_NS = 100_000_000  # so that a core which has come free is soon found
     RECORD_BITS = 6
 
 cdef Record records[1 << RECORD_BITS]
@@ -25,6 +26,8 @@ cdef long long longest_pause_ns = 0  # that leaves the next job back to back wit
 cdef long long streak_ns = 0  # the work since the last longer pause
 cdef long long credit_ns = FIRST_CREDIT_NS
 cdef long long debt_ns = 0
+cdef long long debt_limit_ns = FIRST_DEBT_NS
+cdef long long lost_ns = 0  # and not yet made up
 
 
 cdef Record* recall(const Work* work, Py_ssize_t cost) noexcept nogil:
@@ -37,11 +40,16 @@ cdef Record* recall(const Work* work, Py_ssize_t cost) noexcept nogil:
 
 
 cdef void book(long long gain_ns) noexcept nogil:
-    global credit_ns, debt_ns
+    """One loss may be a stall of the whole process. Only losses that are not made up lead to a long debt."""
+    global credit_ns, debt_ns, lost_ns, debt_limit_ns
     credit_ns = min(credit_ns + gain_ns, <long long>MOST_CREDIT_NS)
     if credit_ns < 0:
-        debt_ns = min(DEBT_FACTOR * (FIRST_CREDIT_NS - credit_ns), <long long>MOST_DEBT_NS)
+        lost_ns = min(lost_ns + FIRST_CREDIT_NS - credit_ns, <long long>MOST_CREDIT_NS)
+        debt_ns = min(DEBT_FACTOR * (FIRST_CREDIT_NS - credit_ns), debt_limit_ns)
+        debt_limit_ns = min(DEBT_FACTOR * debt_limit_ns, <long long>MOST_DEBT_NS)
         credit_ns = FIRST_CREDIT_NS
+    elif credit_ns >= lost_ns:
+        lost_ns, debt_limit_ns = 0, FIRST_DEBT_NS
 
 
 cdef void note_pause(long long pause_ns) noexcept nogil:
@@ -123,5 +131,18 @@ cdef void end_job(const Forecast* forecast, long long shared_serial_ns) noexcept
 
 
 cdef void forget_losses() noexcept nogil:
-    global credit_ns, debt_ns
-    credit_ns, debt_ns = FIRST_CREDIT_NS, 0
+    global credit_ns, debt_ns, lost_ns, debt_limit_ns
+    credit_ns, debt_ns, lost_ns, debt_limit_ns = FIRST_CREDIT_NS, 0, 0, FIRST_DEBT_NS
+
+
+def debts_after(gains_ns):
+    """For tests: the work alone that follows each of these gains from sharing, starting afresh."""
+    global debt_ns
+    debts = []
+    forget_losses()
+    for gain_ns in gains_ns:
+        book(gain_ns)
+        debts.append(debt_ns)
+        debt_ns = 0
+    forget_losses()
+    return debts
