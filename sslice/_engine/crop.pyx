@@ -216,7 +216,8 @@ cdef int crop(
 
     build_box_loop(loop, &work, work.source_strides, boxes.box.lengths, 0)
     cdef Py_ssize_t pieces = count_items(loop), held = count_elements(source) * source.itemsize
-    cdef Py_ssize_t cost = boxes.count * (pieces * loop.target_item + footprint(loop, False, LINE))
+    cdef Py_ssize_t read = footprint(loop, False, LINE)
+    cdef Py_ssize_t cost = boxes.count * (pieces * loop.target_item + read)
     cdef bint faults = jobs.may_fault(loop) or (
         held > FAULTING_BYTES and boxes.count * footprint(loop, False, FAULT_UNIT) > FAULTING_BYTES
     )
@@ -227,6 +228,5 @@ cdef int crop(
         copy_as_columns(&work, loop, target, usage, faults)
         if all_plain(boxes):
             return 0
-    cdef Py_ssize_t read = footprint(loop, False, LINE)
     work.boxes_ahead = PREFETCHED_BYTES // read + 1 if usage.cold and read <= PREFETCHED_BOX else boxes.count
     return copy_kinds(&work, usage, cost, faults)

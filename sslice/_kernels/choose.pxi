@@ -36,7 +36,7 @@ cdef struct Choice:
 
 
 cdef inline Step mover(Kernel kernel, const char* name, const void* parameters) noexcept nogil:
-    return Step(kernel, name, parameters, 1, 1, 1, False)
+    return Step(kernel, name, parameters, 1, 1, 1, False, False)
 
 
 cdef inline int nearest_in_source(const Loop* loop) noexcept nogil:
@@ -176,7 +176,7 @@ cdef inline bint try_planes(Choice* choice, Job* job, const Step* first) noexcep
 
 
 cdef inline bint try_converting(Choice* choice, Job* job, const Step* first, Py_ssize_t items) noexcept nogil:
-    if BASIC or first.kernel != convert or items * job.loop.item < SHUFFLED_MOVES:
+    if BASIC or not first.converts or items * job.loop.item < SHUFFLED_MOVES:
         return False
     return try_picking(choice, job, first) or try_planes(choice, job, first)
 

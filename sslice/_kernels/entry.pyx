@@ -25,8 +25,8 @@ include "walk.pxi"
 
 cdef Kernels kernels = Kernels(
     VECTORS,
-    Step(map_runs, "elementwise", NULL, 1, 1, VECTOR, True),
-    Step(convert, "convert", NULL, 1, 1, BLOCK, False),
+    Step(map_runs, "elementwise", NULL, 1, 1, VECTOR, True, False),
+    Step(convert, "convert", NULL, 1, 1, BLOCK, False, True),
     prepare,
     walk,
     move_loop,

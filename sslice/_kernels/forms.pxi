@@ -36,6 +36,8 @@ cdef inline void convert_as(Form form, Call call) noexcept nogil:
 
 cdef inline bint has_copy(Number work, Number number, bint loading) noexcept nogil:
     """Leaves out what the work type never meets, and in float64 what is slow for other reasons."""
+    if not loading and number in (BOOL, work):  # nothing stores bools, and a load's copy stores the work type
+        return False
     if work == FLOAT32:
         return number <= INT32 or FLOAT16 <= number <= FLOAT32
     if work == FLOAT64:
@@ -53,9 +55,9 @@ cdef inline bint try_dtype(Number work, bint loading, Number number, Call call) 
         return False
     if loading:
         convert_as(Form(work, IN_ORDER, number, work, True), call)
-    elif number != work and number != BOOL:
+    else:
         convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, number, True), call)
-    return loading or number != work
+    return True
 
 
 cdef inline bint try_each_dtype(Number work, bint loading, Call call) noexcept nogil:
@@ -82,7 +84,7 @@ cdef inline void convert_in(Number work, Call call) noexcept nogil:
     if not (call.stretch.scale.vary or call.stretch.offset.vary):
         if try_each_dtype(work, True, call) if stores_lanes else try_each_dtype(work, False, call):
             return
-    if not is_integer(work):
+    if not is_integer(work):  # integers have no coefficients, and a copy for every dtype
         convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False), call)
 
 

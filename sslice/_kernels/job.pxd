@@ -64,6 +64,7 @@ cdef struct Step:
     int target_size
     int shortest_run  # it is slow on fewer contiguous elements than this
     bint streams  # it can write past the cache
+    bint converts  # its parameters are a Conversion, so it has forms that gather for themselves
 
 # What happens to the elements once they are gathered.
 cdef struct Finish:
