@@ -108,6 +108,8 @@ cdef inline bint is_readable(const Crop* crop, const Cell* cell) noexcept nogil:
     for axis in range(crop.source.ndim):
         stride, first = crop.source_strides[axis], cell.starts[axis]
         last = first + cell.lengths[axis] - 1
+        if crop.source.lengths[axis] == 1 and (first or last):  # its stride may be any number
+            return False
         if stride < 0:
             first, last = crop.source.lengths[axis] - 1 - last, crop.source.lengths[axis] - 1 - first
         lowest, highest = lowest + first * magnitude(stride), highest + last * magnitude(stride)

@@ -126,8 +126,8 @@ cdef inline void list_steps(
     cdef bint streams = job.steps[job.step_count - 1].streams
     cdef bint dense = not choice.spread_target and (one_item or loop.axes[0].target == loop.target_item)
     if (
-        (count and not lengthen_runs(job, choice))
-        or (job.streaming and not streams and (dense or loop.target_item >= STREAMED_TILE))
+        (job.streaming and not streams and (dense or loop.target_item >= STREAMED_TILE))
+        or (count and not lengthen_runs(job, choice))
         or (job.step_count == 1 and (choice.needs_stage or overlaps))
     ):
         add_mover(job, choice.scatter, size)
@@ -143,6 +143,7 @@ cdef inline Py_ssize_t tile_elements(const Job* job, const Choice* choice, const
     if choice.holds_lines:
         return min(elements, elements_in(job.stage_bytes, staged))
     if job.streaming and not choice.shares_lines:
+        elements = min(elements, elements_in(job.stage_bytes, staged))
         return min(elements, elements_in(STREAMED_TILE, min(size, staged)))
     return min(elements, elements_in(STAGED_TILE, staged))
 
