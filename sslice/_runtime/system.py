@@ -4,6 +4,9 @@ import os
 import re
 from collections.abc import Iterator
 
+# No cache is this large, and the planner can multiply it without overflow.
+LARGEST_CACHE = 1 << 40
+
 
 def _text(path: str) -> str:
     try:
@@ -68,4 +71,17 @@ def openmp_stack_bytes() -> int:
     return 0
 
 
-LAST_LEVEL_CACHE = last_level_cache()
+def last_level_cache_setting() -> int | None:
+    """The bytes that SSLICE_LAST_LEVEL_CACHE gives in place of the system's figure, if it is set."""
+    text = os.environ.get("SSLICE_LAST_LEVEL_CACHE", "").strip()
+    if not text:
+        return None
+    if not re.fullmatch(r"[0-9]{1,20}", text) or not 1 <= int(text) <= LARGEST_CACHE:
+        raise ValueError(
+            f"SSLICE_LAST_LEVEL_CACHE={text!r} must be a whole number of bytes from 1 to 2**40, "
+            f"such as {32 << 20} for 32 MiB"
+        )
+    return int(text)
+
+
+LAST_LEVEL_CACHE = last_level_cache_setting() or last_level_cache()

@@ -22,6 +22,6 @@ cdef int awake_threads() noexcept nogil
 # One thread at a time may use these.
 cdef void introduce_caller() noexcept nogil
 cdef bint start_team() noexcept nogil
-cdef long long share(Work work) noexcept nogil
+cdef long long share(Work work, int* took_part) noexcept nogil
 cdef void dismiss_team() noexcept nogil
 cdef void end_team() noexcept nogil

@@ -317,10 +317,10 @@ cdef void await_forced_workers(int threads) noexcept nogil:
             sched_yield()
 
 
-cdef void finish(Worker* worker, long long patience_ns) noexcept nogil:
-    """Take back the offer, or wait for the worker's last chunk."""
+cdef bint finish(Worker* worker, long long patience_ns) noexcept nogil:
+    """Take back the offer, or wait for the worker's last chunk. Return whether it took part."""
     if load(&worker.state) == OFFERED and replace(&worker.state, OFFERED, IDLE):
-        return
+        return False
     cdef long long deadline_ns = now_ns() + patience_ns
     cdef int thread = load(&worker.id)  # now, since it may end as soon as it is done
     while stays(worker, WORKING):
@@ -329,9 +329,10 @@ cdef void finish(Worker* worker, long long patience_ns) noexcept nogil:
             while load(&worker.state) == WORKING:
                 sched_yield()
             reset_affinity(thread, 0)
+    return True
 
 
-cdef long long share(Work work) noexcept nogil:
+cdef long long share(Work work, int* took_part) noexcept nogil:
     """Run the tiles, and return the nanoseconds that this thread alone would have taken, at its pace."""
     update(&wanted, work.threads)
     update(&callers_cpu, sched_getcpu())
@@ -349,6 +350,6 @@ cdef long long share(Work work) noexcept nogil:
     cdef double done = max(take_shares(0, work.threads), 1)
     cdef double own_ns = now_ns() - start_ns
     for i in range(1, work.threads):
-        finish(&workers[i], PATIENCE_NS + <long long>(2 * own_ns * work.chunk / done))
+        took_part[0] += finish(&workers[i], PATIENCE_NS + <long long>(2 * own_ns * work.chunk / done))
     # Less than its share means that this thread was held up, not that the job is long.
     return <long long>(own_ns * min((work.last - work.first) / done, <double>work.threads))

@@ -84,7 +84,7 @@ cdef bint has_team(Py_ssize_t cost) noexcept nogil:
     return start_team()
 
 
-cdef long long try_sharing(Work work, const Forecast* forecast, Py_ssize_t cost) noexcept nogil:
+cdef long long try_sharing(Work work, const Forecast* forecast, Py_ssize_t cost, int* threads) noexcept nogil:
     """Return what one thread would have taken, or 0 if there was no second and nothing has been run."""
     if caller_has_paused or known_caller != pthread_self():
         meet_caller()
@@ -94,46 +94,51 @@ cdef long long try_sharing(Work work, const Forecast* forecast, Py_ssize_t cost)
         return 0
     cdef long long chunks_each = forecast.serial_ns // (work.threads * HANDOFF_NS)
     work.chunk = (tiles - 1) // (work.threads * min(max(chunks_each, 1), <long long>CHUNKS_PER_THREAD)) + 1
-    return 1 + <long long>(<double>team.share(work) * work.last / tiles)
+    return 1 + <long long>(<double>team.share(work, threads) * work.last / tiles)
 
 
-cdef void run_by_policy(Work work, Py_ssize_t cost) noexcept nogil:
+cdef int run_by_policy(Work work, Py_ssize_t cost) noexcept nogil:
     global caller_has_paused
     cdef Forecast forecast = policy.begin_job(&work, cost)
     cdef long long serial_ns = 0
+    cdef int threads = 1
     caller_has_paused |= forecast.after_pause
     if forecast.threads > 1 and pthread_mutex_trylock(&team_lock) == 0:
-        serial_ns = try_sharing(work, &forecast, cost)
+        serial_ns = try_sharing(work, &forecast, cost, &threads)
         pthread_mutex_unlock(&team_lock)
     if not serial_ns:
         work.task(work.job, work.first, work.last)
     policy.end_job(&forecast, serial_ns)
+    return threads
 
 
-cdef void run_forced(Work work) noexcept nogil:
+cdef int run_forced(Work work) noexcept nogil:
+    cdef int threads = 1
     pthread_mutex_lock(&team_lock)
     team.introduce_caller()
     if team_is_leaving:
         team.end_team()
     if team.is_started() or start_team():
-        team.share(work)
+        team.share(work, &threads)
     else:
         work.task(work.job, 0, work.last)
     pthread_mutex_unlock(&team_lock)
+    return threads
 
 
-cdef void run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
+cdef int run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
     """Run a job on the threads that it earns. A caller that finds another here keeps to its own thread."""
     cdef Work work = Work(task, job, 0, tiles, 1, min(load(&forced), tiles), False)
     if work.threads > 1:
         work.forced = True
-        run_forced(work)
-        return
+        return run_forced(work)
+    cdef int threads = 1
     if fetch_add(&callers, 1) == 0 and tiles > 1:
-        run_by_policy(work, cost)
+        threads = run_by_policy(work, cost)
     else:
         task(job, 0, tiles)
     fetch_add(&callers, -1)
+    return threads
 
 
 cdef void before_fork() noexcept nogil:

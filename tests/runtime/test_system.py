@@ -70,3 +70,20 @@ def test_last_level_cache(root):
 def test_openmp_stack_bytes(monkeypatch, name, value, nbytes):
     monkeypatch.setattr(os, "environ", {name: value})
     assert system.openmp_stack_bytes() == nbytes
+
+
+def test_the_environment_replaces_the_size_of_the_cache(python):
+    script = "import sslice; print(sslice.config().last_level_cache)"
+    assert int(python(script, SSLICE_LAST_LEVEL_CACHE="123456")) == 123456
+
+
+def test_an_empty_cache_setting_is_no_setting(monkeypatch):
+    monkeypatch.setenv("SSLICE_LAST_LEVEL_CACHE", "")
+    assert system.last_level_cache_setting() is None
+
+
+@pytest.mark.parametrize("text", ["0", "-1", "32M", "1e6", "1.5", str(2**40 + 1), "9" * 30])
+def test_a_bad_cache_setting_is_named(monkeypatch, text):
+    monkeypatch.setenv("SSLICE_LAST_LEVEL_CACHE", text)
+    with pytest.raises(ValueError, match=f"SSLICE_LAST_LEVEL_CACHE='{text}' must be a whole number of bytes"):
+        system.last_level_cache_setting()
