@@ -9,7 +9,17 @@ import sslice
 
 PACKAGE = Path(__file__).parents[1] / "sslice"
 PUBLIC = "the files loose in sslice/"
-LAYERS = ["__init__.py", "dialects", PUBLIC, "_engine", "_kernels", "_runtime", "_indexing", "_interop"]
+LAYERS = [
+    "__init__.py",
+    "dialects",
+    PUBLIC,
+    "_calls",
+    "_engine",
+    "_kernels",
+    "_runtime",
+    "_indexing",
+    "_interop",
+]
 SOURCES = sorted(
     path for path in PACKAGE.rglob("*") if path.suffix in {".py", ".pyi", ".pyx", ".pxd", ".pxi"}
 )

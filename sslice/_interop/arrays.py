@@ -3,22 +3,16 @@
 from __future__ import annotations
 
 import re
-import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from sslice._interop import dlpack, pytorch
+from sslice._interop import dlpack, masks, pytorch
 from sslice._interop.dtypes import ML_CODES, refuse_opaque
 
 # Asked to export any other dtype, TensorFlow aborts the process.
 _TENSORFLOW_EXPORTS = r"bool|(u?int|b?float|complex)(8|16|32|64|128)"
-
-
-def _is_instance(value: object, module: str, name: str) -> bool:
-    """isinstance for a library that we must not be the one to import."""
-    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
@@ -27,14 +21,16 @@ def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
     `shared` refuses an object whose values can be had only as a copy.
     """
     if isinstance(data, np.ndarray):
-        if _is_instance(data, "numpy.ma", "MaskedArray"):
+        if masks.is_masked_array(data):
             raise TypeError("a masked array is not supported, since its mask would be lost: pass .filled()")
         return np.asarray(data)
     if isinstance(data, (list, tuple, int, float, np.generic)):
         return None
     if pytorch.is_tensor(data):
         return pytorch.view_memory(pytorch.as_plain(data), shared)
-    if _is_instance(data, "tensorflow", "Tensor") and not re.fullmatch(_TENSORFLOW_EXPORTS, data.dtype.name):
+    if masks.is_instance(data, "tensorflow", "Tensor") and not re.fullmatch(
+        _TENSORFLOW_EXPORTS, data.dtype.name
+    ):
         constant = np.asarray(data).view()
         constant.flags.writeable = False  # TensorFlow hands over the constant's own memory as writable
         return constant
@@ -50,6 +46,13 @@ def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
 def as_array(data: Any) -> NDArray[Any]:
     view = _view(data)
     return np.asarray(data) if view is None else view
+
+
+def as_array_with_mask(data: Any) -> NDArray[Any]:
+    """`as_array`, except that values which come with a mask give a masked array."""
+    if hasattr(type(data), "__dask_graph__"):  # Dask's `__array__` drops the mask of what it computes.
+        data = data.compute()
+    return data if masks.is_masked_array(data) else as_array(data)
 
 
 def as_numbers(data: Any) -> NDArray[Any]:
