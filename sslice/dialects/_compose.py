@@ -40,7 +40,7 @@ def _composed_part(first: AxisPart, then: AxisPart) -> AxisPart | None:
     if first.step < 0:
         one = _composed_part(first.mirrored(), then)
     elif then.step < 0 and first.step == 1:
-        same_elements = first._replace(start=-(first.stop or 0), stop=-first.start or None)
+        same_elements = AxisPart.sliced(first.axis, None, slice(-(first.stop or 0), -first.start or None))
         one = _composed_part(same_elements, then.mirrored())
     else:
         return _after_forward(first, then)

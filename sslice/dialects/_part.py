@@ -86,6 +86,18 @@ class AxisPart(NamedTuple):
         plain = self.step == 1 and self.start == 0 and not self.values
         return plain and self.length == self.size == self.stop
 
+    @property
+    def is_box(self) -> bool:
+        """Whether a start and a size, which neither wrap nor clamp, can spell this part."""
+        if self.step != 1 or self.start < 0:
+            return False
+        if self.values:
+            return self.form == "box"
+        if self.length is not None:
+            return True
+        # The rest of an axis of unknown size is a box only if its start cannot lie past the end.
+        return self.stop is None and (self.start == 0 or self.form == "box")
+
     def whole(self) -> "AxisPart":
         """All of this part's axis."""
         return AxisPart.sliced(self.axis, self.size)
@@ -98,7 +110,8 @@ class AxisPart(NamedTuple):
         """The same elements in the same order, taken from the reversed axis. Values stay as they are."""
         if self.length is None:
             stop = None if self.stop is None else ~self.stop
-            return self._replace(start=~self.start, stop=stop, step=-self.step)
+            # A box runs forward from the front, so its mirror image is only a range.
+            return self._replace(start=~self.start, stop=stop, step=-self.step, form="range")
         first = (self.size or 0) + ~self.start
         return AxisPart.exact(self.axis, self.size, range(first, first - self.length * self.step, -self.step))
 

@@ -14,8 +14,8 @@ def in_targets_terms(selection: Selection, target: Target) -> list[Selection]:
         axis, values = with_values[0].axis, listed(with_values[0].values)
         raise Untranslatable(f"axis {axis} depends on {values}, and the target takes only constants")
     if target.box and is_run_time_box(parts) and ANY_AXES not in input_shape(parts):
-        box = [part._replace(drop=False) if _fits_a_box(part) else part.whole() for part in parts]
-        rest = [part.rest() if _fits_a_box(part) else part for part in parts]
+        box = [part._replace(drop=False) if part.is_box else part.whole() for part in parts]
+        rest = [part.rest() if part.is_box else part for part in parts]
         return [box, *in_targets_terms(with_parts(selection, rest), target)]
     for part in with_values:
         if part.run_time.length:
@@ -39,8 +39,3 @@ def in_targets_terms(selection: Selection, target: Target) -> list[Selection]:
 
 def is_run_time_box(parts: list[AxisPart]) -> bool:
     return any(part.form == "box" and part.values for part in parts)
-
-
-def _fits_a_box(part: AxisPart) -> bool:
-    is_exact = part.length is not None and not part.values
-    return part.form == "box" or (is_exact and part.step == 1 and part.start >= 0)

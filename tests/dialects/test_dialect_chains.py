@@ -199,3 +199,12 @@ def test_indices_and_shapes_at_an_unknown_rank():
     assert Reshape([-1, 2]).output_shape(None) == (None, 2)
     with pytest.raises(IndexError, match="every rank"):
         translate(onnx.Slice([0], [1], [2**40]), None, "onnx")
+
+
+@pytest.mark.parametrize("target", ["nnapi", "tensorflow", "tfjs", "tflite"])
+@pytest.mark.parametrize(("before", "after"), [(True, True), (True, False), (False, True)])
+def test_a_run_time_box_keeps_its_other_bounds_beside_a_reversal(target, before, after):
+    x, flip = arange(2, 5), s_[:, ::-1]
+    chain = [flip] * before + [tensorflow.Slice([0, 2], [N, -1])] + [flip] * after
+    steps = [step.bind(n=1) for step in translate(chain, (None, None), target)]
+    assert_same(apply(steps, x), indexed(x, [flip] * before + [s_[:1, 2:]] + [flip] * after))

@@ -1,0 +1,110 @@
+"""Random chains with run-time values, unknown sizes and reversals equal their steps run one by one.
+
+SSLICE_TEST_SEED gives other chains, and SSLICE_TEST_SHARE more of them.
+"""
+
+import contextlib
+import random
+
+import numpy as np
+import pytest
+from arrays import SEED, arange, cases
+from dialect_cases import TARGETS, VALUE_TARGETS, assert_same, random_index, random_operator
+
+from sslice.dialects import Operator, Reshape, Reverse, Untranslatable, Value, tensorflow, translate
+
+
+def random_value(rng):
+    return Value(rng.choice("ab"))
+
+
+def random_reversal(rng, shape):
+    axes = [axis for axis in range(len(shape)) if rng.random() < 0.6]
+    if rng.random() < 0.3:
+        return Reverse(axes)
+    return tuple(slice(None, None, -1 if axis in axes else 1) for axis in range(len(shape)))
+
+
+def random_box(rng, shape):
+    begin = [rng.choice([0, rng.randint(0, size // 2), rng.randint(0, size)]) for size in shape]
+    sizes = [
+        rng.choice([-1, -1, rng.randint(0, size - start)]) for size, start in zip(shape, begin, strict=True)
+    ]
+    if shape and rng.random() < 0.7:
+        rng.choice([begin, sizes])[rng.randrange(len(shape))] = random_value(rng)
+    return tensorflow.Slice(begin, sizes)
+
+
+def random_index_with_value(rng, shape):
+    value, step = random_value(rng), rng.choice([1, 1, 2, -1])
+    entry = rng.choice([value, slice(value, None, step), slice(None, value, step), slice(1, value, step)])
+    return (*[slice(None)] * rng.randrange(len(shape)), entry)
+
+
+def random_source(rng, shape, with_values):
+    makers = [random_reversal, random_reversal, random_index, random_index]
+    if with_values and shape:
+        makers += [random_box, random_box, random_box, random_index_with_value]
+        makers.append(lambda rng, shape: random_operator(rng, rng.choice(VALUE_TARGETS), shape))
+    if rng.random() < 0.03:
+        return Reshape(rng.choice([[-1], [1, -1], shape[::-1]]))
+    return rng.choice(makers)(rng, shape)
+
+
+def bound_entry(entry, values):
+    if isinstance(entry, slice):
+        return slice(bound_entry(entry.start, values), bound_entry(entry.stop, values), entry.step)
+    return values[entry.name] if isinstance(entry, Value) else entry
+
+
+def run(chain, x, values):
+    for source in chain:
+        if isinstance(source, Operator | Reshape):
+            x = source.bind(**values)(x)
+        else:
+            x = np.asarray(x[tuple(bound_entry(entry, values) for entry in source)])
+    return x
+
+
+def random_chain(rng, x, values, with_values):
+    """A chain that is valid on this input and these values."""
+    chain, length = [], rng.randint(1, 4)
+    while len(chain) < length:
+        source = random_source(rng, x.shape, with_values)
+        with contextlib.suppress(IndexError, ValueError):
+            x = run([source], x, values)
+            chain.append(source)
+    return chain
+
+
+def random_case(rng, target):
+    """(chain, shape as far as it is known, [(input, values, result)] on which the chain is valid)."""
+    rank = rng.choice([1, 2, 2, 2, 3, 3, 5])
+    sizes = [rng.randint(1, 8 if rank < 5 else 4) for _ in range(rank)]
+    values = {"a": rng.randint(-1, 3), "b": rng.randint(-2, 2)}
+    chain = random_chain(rng, arange(*sizes), values, with_values=target in VALUE_TARGETS)
+    unknown = rng.choice([0, 0.5, 1] if target in VALUE_TARGETS else [0, 0, 0.4])
+    shape = tuple(None if rng.random() < unknown else size for size in sizes)
+    runs = [(arange(*sizes), values, run(chain, arange(*sizes), values))]
+    for _ in range(5):
+        x = arange(*(rng.randint(0, 6) if size is None else size for size in shape))
+        values = {name: rng.choice([rng.randint(0, 2), rng.randint(-7, 7)]) for name in "ab"}
+        with contextlib.suppress(IndexError, ValueError):
+            runs.append((x, values, run(chain, x, values)))
+    return chain, None if rng.random() < 0.1 else shape, runs
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_chains(target):
+    rng, translated = random.Random(f"{SEED} {target}"), 0
+    count = len(cases(1500 if target in VALUE_TARGETS else 400))
+    for _ in range(count):
+        chain, shape, runs = random_case(rng, target)
+        try:
+            steps = translate(chain, shape, target)
+        except Untranslatable:
+            continue
+        translated += 1
+        for x, values, expected in runs:
+            assert_same(run(steps, x, values), expected, (chain, shape, x.shape, values, steps))
+    assert translated > count // 4
