@@ -7,25 +7,9 @@
 >>> dialects.translate(last, (None, 128, 768), to="onnx")
 [onnx.Slice(starts=(127,), ends=(128,), axes=(1,), steps=(1,)), Squeeze(axes=(1,))]
 
-NumPy's basic index is the common language. Each public module reads its operators into one, and
-registers a `Target` that writes one back.
-
-    _values        Value, a bound that is known only at run time
-    _part          AxisPart: what is taken from one axis
-    _selection     an index and a shape -> one part per axis
-    _unknown_rank  shapes that stand in for an unknown rank
-    _parameters    checked parameters, and `bind`
-    _operator      indices, shapes and plans
-    _calling       running an operator on an array
-    _masks         operators with TensorFlow's bit masks
-    _windows       operators with a start and a size, which never wrap or clamp
-    _layout        Reshape, Squeeze, Unsqueeze, Reverse
-    _target        what a dialect declares in order to be written
-    _compose       two selections as one
-    _chains        a translation's sources -> selections
-    _run_time      values in the terms that a target has
-    _merging       fewer axes, for targets with a rank limit
-    _translate     selections -> stages -> operators
+    a module for each framework   its operators, and the `TARGET` that writes them
+    _calling                      running an operator on an array
+    _translate/                   what the operators share, and the translation between them
 """
 
 from importlib import import_module
@@ -33,18 +17,22 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
-    from ._layout import Reshape, Reverse, Squeeze, Unsqueeze
-    from ._operator import Operator
-    from ._selection import Untranslatable
-    from ._translate import translate
-    from ._values import Value
+    from ._translate.errors import Untranslatable
+    from ._translate.helpers import Reshape, Reverse, Squeeze, Unsqueeze
+    from ._translate.operators import Operator
+    from ._translate.translate import translate
+    from ._translate.values import Value
 
+# The module of each public name that is not itself a module.
 _HOMES = {
-    **dict.fromkeys(["Reshape", "Reverse", "Squeeze", "Unsqueeze"], "_layout"),
-    "Operator": "_operator",
-    "Untranslatable": "_selection",
-    "translate": "_translate",
-    "Value": "_values",
+    "Operator": "_translate.operators",
+    "Reshape": "_translate.helpers",
+    "Reverse": "_translate.helpers",
+    "Squeeze": "_translate.helpers",
+    "Unsqueeze": "_translate.helpers",
+    "Untranslatable": "_translate.errors",
+    "Value": "_translate.values",
+    "translate": "_translate.translate",
 }
 
 __all__ = [

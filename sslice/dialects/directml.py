@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._operator import Operator
-from ._part import INT32_MAX, INT32_MIN, UINT32_MAX
-from ._selection import Entry, Selection, Shape, parts_of
-from ._target import TARGETS, Target
-from ._windows import checked_windows, span, windows
+from ._translate.operators import Operator
+from ._translate.part import INT32_MAX, INT32_MIN, UINT32_MAX
+from ._translate.selection import Entry, Selection, parts_of
+from ._translate.shapes import Shape
+from ._translate.target import Target
+from ._translate.windows import checked_windows, span, windows
 
 __all__ = ["Slice", "Slice1"]
 
@@ -81,7 +82,7 @@ def _write(selection: Selection) -> Slice | Slice1:
     return Slice1(offsets, [len(span(part)) for part in parts], steps, lengths)
 
 
-TARGETS["directml"] = Target(
+TARGET = Target(
     write=_write,
     split=lambda parts: [checked_windows(parts)],
     max_rank=_MAX_RANK,

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._masks import decode, encode
-from ._operator import Operator
-from ._part import UINT32_MAX
-from ._selection import Entry, Selection, Shape, Untranslatable, parts_of
-from ._target import TARGETS, Target
-from ._unknown_rank import widened
+from ._translate.errors import Untranslatable
+from ._translate.masks import decode, encode
+from ._translate.operators import Operator
+from ._translate.part import UINT32_MAX
+from ._translate.selection import Entry, Selection, parts_of
+from ._translate.shapes import Shape
+from ._translate.target import Target
+from ._translate.unknown_rank import widened
 
 __all__ = ["StridedSlice"]
 
@@ -51,7 +53,7 @@ def _write(selection: Selection) -> StridedSlice:
     return StridedSlice(*encoded.per_axis())
 
 
-TARGETS["mps"] = Target(
+TARGET = Target(
     write=_write,
     in_masks=parts_of,
     max_rank=16,  # an MPSNDArray has room for 16 strides

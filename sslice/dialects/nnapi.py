@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from sslice._indexing.index import MAX_RANK
 
-from ._masks import FLOAT32_EXACT, decode, encode
-from ._operator import NoIndex, Operator, require_one_per_axis
-from ._part import INT32_MAX, INT32_MIN, AxisPart, RunTime
-from ._selection import Entry, Selection, Shape, parts_of, undropped
-from ._target import TARGETS, Target
-from ._values import Bound
-from ._windows import Box
+from ._translate.masks import FLOAT32_EXACT, decode, encode
+from ._translate.operators import NoIndex, Operator, require_one_per_axis
+from ._translate.part import INT32_MAX, INT32_MIN, AxisPart, RunTime
+from ._translate.selection import Entry, Selection, parts_of, undropped
+from ._translate.shapes import Shape, known_sizes
+from ._translate.target import Target
+from ._translate.values import Bound
+from ._translate.windows import BoxSlice
 
 __all__ = ["Slice", "StridedSlice"]
 
 _MAX_RANK = 4
 
 
-class Slice(Box):
+class Slice(BoxSlice):
     """TensorFlow's Slice, with int32 lists and from rank 1."""
 
     _ranks = range(1, MAX_RANK + 1)
@@ -53,13 +54,15 @@ class StridedSlice(Operator):
     def _read(self, shape: Shape) -> Sequence[Entry | NoIndex]:
         require_one_per_axis(self.begin, "begin", shape)
         ranges = decode(self.begin, self.end, self.strides, self.begin_mask, self.end_mask)
+        sizes = known_sizes(shape)
         entries: list[Entry | NoIndex] = [
-            _only_element(axis, shape[axis], entry)
+            _only_element(axis, sizes[axis], entry)
             if isinstance(entry, slice) and self.shrink_axis_mask >> axis & 1
             else entry
             for axis, entry in enumerate(ranges)
         ]
-        return entries if any(isinstance(entry, slice) for entry in entries) else [*entries, None]
+        keeps_an_axis = any(isinstance(entry, slice) for entry in entries)
+        return entries if keeps_an_axis else [*entries, None]
 
 
 def _only_element(axis: int, size: int | None, entry: slice) -> int | AxisPart | NoIndex:
@@ -85,7 +88,7 @@ def _in_masks(selection: Selection) -> Selection:
     return undropped(parts) if all(part.drop for part in parts) else parts
 
 
-TARGETS["nnapi"] = Target(
+TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection).per_axis()),
     in_masks=_in_masks,
     max_rank=_MAX_RANK,

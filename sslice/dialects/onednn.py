@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ._operator import Operator
-from ._part import INT64_MAX, AxisPart
-from ._selection import Entry, Selection, Shape, Untranslatable, parts_of
-from ._target import TARGETS, Stage, Target
-from ._windows import checked_windows, window_elements, windows
+from ._translate.errors import Untranslatable
+from ._translate.operators import Operator
+from ._translate.part import INT64_MAX, AxisPart
+from ._translate.selection import Entry, Selection, parts_of
+from ._translate.shapes import Shape
+from ._translate.target import Cut, Target
+from ._translate.windows import checked_windows, window_elements, windows
 
 __all__ = ["Submemory"]
 
@@ -31,17 +33,17 @@ class Submemory(Operator):
         return windows(shape, self.offsets, self.dims, ("offsets", "dims"))
 
 
-def _split(parts: Stage) -> list[Stage]:
+def _split(parts: Cut) -> list[Cut]:
     if any(part.length == 0 for part in parts):
         # With nothing to copy, only the lengths matter.
-        parts = [part if part.size is None else part.whole().rest(slice(part.length)) for part in parts]
+        parts = [part if part.size is None else part.whole().of_result(slice(part.length)) for part in parts]
     for part in checked_windows(parts, may_be_empty=True):
         if part.step < 0:
             raise Untranslatable(f"axis {part.axis} has a step of {part.step}, and the target cannot reverse")
     return _without_steps(parts)
 
 
-def _without_steps(parts: Stage) -> list[Stage]:
+def _without_steps(parts: Cut) -> list[Cut]:
     """Fold a stepped axis into rows and take a column: `[1::3]` of 12 is `[:, 1]` of (4, 3)."""
     if all(part.step == 1 for part in parts):
         return [parts]
@@ -51,7 +53,7 @@ def _without_steps(parts: Stage) -> list[Stage]:
     columns = [
         half
         for part, crop in zip(parts, crops, strict=True)
-        for half in _folded(part.rest() if part.step == 1 else part, crop.elements)
+        for half in _folded(part.of_result() if part.step == 1 else part, crop.elements)
     ]
     return [crops, columns]
 
@@ -83,4 +85,4 @@ def _write(selection: Selection) -> Submemory:
     return Submemory([len(window_elements(part)) for part in parts], [part.start for part in parts])
 
 
-TARGETS["onednn"] = Target(write=_write, split=_split, max_rank=_MAX_RANK, has_steps=False)
+TARGET = Target(write=_write, split=_split, max_rank=_MAX_RANK, has_steps=False)

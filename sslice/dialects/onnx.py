@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._operator import NoIndex, Operator, distinct_axes
-from ._part import INT32_MAX, INT64_MAX, INT64_MIN, AxisPart
-from ._selection import Entry, Selection, Shape, Untranslatable, parts_of, whole_axes
-from ._target import TARGETS, Target, in_two
-from ._unknown_rank import order_depends_on_rank, stand_in_for_axes
-from ._values import Bound, Value, listed
+from ._translate.errors import Untranslatable
+from ._translate.operators import NoIndex, Operator, distinct_axes
+from ._translate.part import INT32_MAX, INT64_MAX, INT64_MIN, AxisPart
+from ._translate.selection import Entry, Selection, input_shape, parts_of, whole_axes
+from ._translate.shapes import Shape, axis_numbers, known_sizes
+from ._translate.target import Target, in_two
+from ._translate.unknown_rank import order_depends_on_rank, stand_in_for_axes
+from ._translate.values import Bound, Value, listed
 
 __all__ = ["Slice"]
 
@@ -45,7 +47,7 @@ class Slice(Operator):
         entries: list[Entry | NoIndex] = [*whole_axes(shape)]
         axes = distinct_axes(self._axes, len(shape))
         for axis, start, end, step in zip(axes, self.starts, self.ends, self._steps, strict=True):
-            entries[axis] = _entry(shape[axis], start, end, step)
+            entries[axis] = _entry(known_sizes(shape)[axis], start, end, step)
         return entries
 
     def _stand_in(self) -> Shape:
@@ -55,8 +57,15 @@ class Slice(Operator):
         if not order_depends_on_rank(self._axes):
             return [self]
         rows = list(zip(self.starts, self.ends, self._axes, self._steps, strict=True))
-        front, back = [row for row in rows if row[2] >= 0], [row for row in rows if row[2] < 0]
-        return [Slice(*zip(*side, strict=True)) for side in (front, back)]
+        from_the_front = [row for row, axis in zip(rows, self._axes, strict=True) if axis >= 0]
+        from_the_back = [row for row, axis in zip(rows, self._axes, strict=True) if axis < 0]
+        return [_from_rows(from_the_front), _from_rows(from_the_back)]
+
+
+def _from_rows(rows: Sequence[tuple[Bound, Bound, int, int]]) -> Slice:
+    """Each row is the start, end, axis and step of one entry."""
+    starts, ends, axes, steps = zip(*rows, strict=True)
+    return Slice(starts, ends, axes, steps)
 
 
 def _entry(size: int | None, start: Bound, end: Bound, step: int) -> slice | NoIndex:
@@ -81,14 +90,17 @@ def _end(part: AxisPart) -> Bound:
     if stop is None:
         return INT64_MAX if part.step > 0 else INT64_MIN
     # onnxruntime reads INT32_MAX as an open end, in either direction.
-    return INT32_MAX - part.size if stop == INT32_MAX and part.size and part.size > INT32_MAX else stop
+    if stop == INT32_MAX and part.size is not None and part.size > INT32_MAX:
+        return INT32_MAX - part.size
+    return stop
 
 
 def _undisputed(part: AxisPart) -> tuple[slice, slice] | None:
     """Crop forwards and then step back, where a backward slice might reach one of the disputed corners."""
     end = _end(part)
-    clamped = part.length is None and _clamping_shows(part.size, part.bounds[0], end, part.step)
-    if not clamped and (part.step > 0 or not (end == INT32_MAX or isinstance(end, Value))):
+    start_may_clamp = part.length is None and _clamping_shows(part.size, part.bounds[0], end, part.step)
+    end_may_look_open = part.step < 0 and (end == INT32_MAX or isinstance(end, Value))
+    if not start_may_clamp and not end_may_look_open:
         return None
     if part.values:
         raise Untranslatable(
@@ -100,11 +112,12 @@ def _undisputed(part: AxisPart) -> tuple[slice, slice] | None:
 
 
 def _write(selection: Selection) -> Slice:
-    parts = [part for part in parts_of(selection) if not part.is_whole]
-    return Slice(*zip(*((part.bounds[0], _end(part), part.axis, part.step) for part in parts), strict=True))
+    numbered = zip(axis_numbers(input_shape(selection)), parts_of(selection), strict=True)
+    rows = [(part.bounds[0], _end(part), axis, part.step) for axis, part in numbered if not part.is_whole]
+    return _from_rows(rows)
 
 
-TARGETS["onnx"] = Target(
+TARGET = Target(
     write=_write,
     split=lambda parts: in_two(parts, _undisputed),
     needs_rank=False,

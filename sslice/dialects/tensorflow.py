@@ -1,15 +1,15 @@
 """TensorFlow's Slice and StridedSlice."""
 
-from ._masks import FiveMasks, encode, within_entry_limit
-from ._target import TARGETS, Target
-from ._windows import Box
+from ._translate.masks import FiveMasks, encode, within_entry_limit
+from ._translate.target import Target
+from ._translate.windows import BoxSlice
 
 __all__ = ["Slice", "StridedSlice"]
 
 _MAX_RANK = 8
 
 
-class Slice(Box):
+class Slice(BoxSlice):
     """`size[i]` elements from `begin[i]`; -1 is the rest of the axis. Nothing wraps or clamps."""
 
     _ranks = range(_MAX_RANK + 1)
@@ -21,7 +21,7 @@ class StridedSlice(FiveMasks):
     _ranks = range(_MAX_RANK + 1)
 
 
-TARGETS["tensorflow"] = Target(
+TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection)),
     in_masks=within_entry_limit,
     max_rank=_MAX_RANK,

@@ -7,14 +7,16 @@ from typing import Any
 
 from sslice._indexing.index import MAX_RANK
 
-from ._masks import FiveMasks, encode, within_entry_limit
-from ._operator import Operator
-from ._part import INT32_MAX, INT64_MAX, AxisPart
-from ._selection import Entry, Selection, Shape, Untranslatable, parts_of, undropped
-from ._target import TARGETS, Target, in_two
-from ._unknown_rank import widened
-from ._values import Bound, Value, listed
-from ._windows import box
+from ._translate.errors import Untranslatable
+from ._translate.masks import FiveMasks, encode, within_entry_limit
+from ._translate.operators import Operator
+from ._translate.part import INT32_MAX, INT64_MAX, AxisPart
+from ._translate.selection import Entry, Selection, parts_of, undropped
+from ._translate.shapes import Shape
+from ._translate.target import Target, in_two
+from ._translate.unknown_rank import widened
+from ._translate.values import Bound, Value, listed
+from ._translate.windows import box_entries
 
 __all__ = ["Slice", "StridedSlice"]
 
@@ -43,7 +45,7 @@ class Slice(Operator):
         for name in self._run_time_lists:
             if (length := len(getattr(self, name) or ())) > len(shape):
                 raise ValueError(f"{name} has length {length}, but the input has rank {len(shape)}")
-        return box(shape[: self._axis_count], self._padded("begin", 0), self._padded("size", -1))
+        return box_entries(shape[: self._axis_count], self._padded("begin", 0), self._padded("size", -1))
 
     def _stand_in(self) -> Shape:
         return widened(front=self._axis_count)
@@ -93,7 +95,7 @@ def _in_masks(selection: Selection) -> Selection:
     return within_entry_limit(undropped(selection) if strided else selection, _MAX_RANK)
 
 
-TARGETS["tfjs"] = Target(
+TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection)),
     split=lambda parts: in_two(parts, _uncrossed),
     in_masks=_in_masks,

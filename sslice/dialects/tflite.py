@@ -5,18 +5,19 @@ from dataclasses import dataclass
 
 from sslice._indexing.index import MAX_MASKED_ENTRIES
 
-from ._masks import LiteMasks, encode, within_entry_limit
-from ._operator import NoIndex, require_one_per_axis
-from ._part import ANY_AXES, INT32_MAX, AxisPart
-from ._selection import Entry, Selection, Shape
-from ._target import TARGETS, Target
-from ._values import Bound, Value
-from ._windows import Box
+from ._translate.masks import LiteMasks, encode, within_entry_limit
+from ._translate.operators import NoIndex, require_one_per_axis
+from ._translate.part import INT32_MAX, AxisPart
+from ._translate.selection import Entry, Selection
+from ._translate.shapes import Shape, known_sizes
+from ._translate.target import Target
+from ._translate.values import Bound, Value
+from ._translate.windows import BoxSlice
 
 __all__ = ["Slice", "StridedSlice"]
 
 
-class Slice(Box):
+class Slice(BoxSlice):
     """TensorFlow's Slice, without its rank limit."""
 
 
@@ -39,8 +40,9 @@ class StridedSlice(LiteMasks):
         if not self.offset:
             return self._decoded()
         require_one_per_axis(self.begin, "begin, with offset,", shape)
+        sizes = known_sizes(shape)
         return [
-            _offset_window(axis, shape[axis], entry, self.end[axis]) if isinstance(entry, slice) else entry
+            _offset_window(axis, sizes[axis], entry, self.end[axis]) if isinstance(entry, slice) else entry
             for axis, entry in enumerate(self._decoded())
         ]
 
@@ -81,7 +83,7 @@ def _offset_window(axis: int, size: int | None, entry: slice, distance: Bound) -
 
 def _ellipsis_position(selection: Selection) -> int | None:
     """Where `encode` puts an ellipsis, if anywhere."""
-    return next((i for i, part in enumerate(selection[:-1]) if part and part.size == ANY_AXES), None)
+    return next((i for i, part in enumerate(selection[:-1]) if part and part.is_any_axes), None)
 
 
 def _in_masks(selection: Selection) -> Selection:
@@ -99,7 +101,7 @@ def _write(selection: Selection) -> StridedSlice:
     return StridedSlice(*encode(selection))
 
 
-TARGETS["tflite"] = Target(
+TARGET = Target(
     write=_write,
     in_masks=_in_masks,
     max_rank=MAX_MASKED_ENTRIES,

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from ._masks import FLOAT32_EXACT, LiteMasks, encode
-from ._merging import emptied
-from ._operator import require_one_per_axis
-from ._part import INT32_MIN
-from ._selection import Entry, Shape, parts_of, result_shape
-from ._target import TARGETS, Stage, Target
-from ._windows import Box
+from ._translate.masks import FLOAT32_EXACT, LiteMasks, encode
+from ._translate.merging import emptied
+from ._translate.operators import require_one_per_axis
+from ._translate.part import INT32_MIN
+from ._translate.selection import Entry, parts_of, result_shape
+from ._translate.shapes import Shape
+from ._translate.target import Cut, Target
+from ._translate.windows import BoxSlice
 
 __all__ = ["Slice", "StridedSlice"]
 
@@ -16,7 +17,7 @@ _MAX_RANK = 4
 _MAX_STRIDE = 2**30  # beyond it, the kernel's int32 position can overflow
 
 
-class Slice(Box):
+class Slice(BoxSlice):
     """TensorFlow's Slice, up to rank 5."""
 
     _ranks = range(6)
@@ -44,13 +45,13 @@ class StridedSlice(LiteMasks):
         return (None,) * len(self.begin)
 
 
-def _split(parts: Stage) -> list[Stage]:
+def _split(parts: Cut) -> list[Cut]:
     """The slice itself is kept flat: an empty output of rank 2 or more is refused as a dynamic tensor."""
     shape = result_shape(parts)
     return [[emptied(parts)] if 0 in shape and len(shape) > 1 else parts]
 
 
-TARGETS["tflite_micro"] = Target(
+TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection)),
     split=_split,
     in_masks=parts_of,

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ._layout import Reverse
-from ._operator import Operator
-from ._part import INT32_MAX, UINT32_MAX, AxisPart
-from ._selection import Entry, Selection, Shape, parts_of
-from ._target import TARGETS, Stage, Target
-from ._windows import checked_windows, span, windows
+from ._translate.helpers import Reverse
+from ._translate.operators import Operator
+from ._translate.part import INT32_MAX, UINT32_MAX, AxisPart
+from ._translate.selection import Entry, Selection, parts_of
+from ._translate.shapes import Shape
+from ._translate.target import Cut, Target
+from ._translate.windows import checked_windows, span, windows
 
 __all__ = ["Slice"]
 
@@ -34,22 +35,34 @@ class Slice(Operator):
         return [window[::step] for window, step in zip(found, self.strides or [1] * len(found), strict=True)]
 
 
-def _split(parts: Stage) -> list[Stage]:
+def _split(parts: Cut) -> list[Cut]:
     """Forward windows, with a reversal before or after them where it is needed."""
-    stages = []
+    cuts = []
     if any(part.start < 0 for part in parts):
-        # The end of an unknown axis is the front of its reverse. Known axes share the same reversal.
-        turn = [part.start < 0 or (part.step < 0 and part.size is not None) for part in parts]
-        pairs = list(zip(parts, turn, strict=True))
-        stages.append([part.whole().rest(_REVERSED) if turned else part.whole() for part, turned in pairs])
-        parts = [part.mirrored() if turned else part for part, turned in pairs]
+        reversal, parts = _reversed_first(parts)
         if all(part.is_whole for part in parts):
-            return stages
+            return [reversal]
+        cuts.append(reversal)
     forward = [
         AxisPart.exact(part.axis, part.size, part.elements[::-1]) if part.step < 0 else part
         for part in checked_windows(parts)
     ]
-    return [*stages, forward, [part.rest(_REVERSED) if part.step < 0 else part.rest() for part in parts]]
+    reversal = [part.of_result(_REVERSED) if part.step < 0 else part.of_result() for part in parts]
+    return [*cuts, forward, reversal]
+
+
+def _reversed_first(parts: Cut) -> tuple[Cut, Cut]:
+    """The end of an unknown axis is the front of its reverse, so `x[-1]` is `x[::-1][0]`."""
+    reversal, afterwards = [], []
+    for part in parts:
+        # A backward part of a known axis shares this reversal, which saves another at the end.
+        if part.start < 0 or (part.step < 0 and part.size is not None):
+            reversal.append(part.whole().of_result(_REVERSED))
+            afterwards.append(part.mirrored())
+        else:
+            reversal.append(part.whole())
+            afterwards.append(part)
+    return reversal, afterwards
 
 
 def _write(selection: Selection) -> Slice | Reverse:
@@ -60,4 +73,4 @@ def _write(selection: Selection) -> Slice | Reverse:
     return Slice([window.start for window in spans], [*map(len, spans)], [part.step for part in parts])
 
 
-TARGETS["webnn"] = Target(write=_write, split=_split, max_rank=_MAX_RANK, longest_axis=INT32_MAX)
+TARGET = Target(write=_write, split=_split, max_rank=_MAX_RANK, longest_axis=INT32_MAX)

@@ -1,6 +1,7 @@
 """The examples in the manual and in the docstrings are true."""
 
 import doctest
+import inspect
 from pathlib import Path
 
 import pytest
@@ -15,7 +16,7 @@ def test_the_manual():
     assert result.attempted and not result.failed
 
 
-@pytest.mark.parametrize("module", [dialects, dialects._translate])
+@pytest.mark.parametrize("module", [dialects, inspect.getmodule(dialects.translate)])
 def test_docstrings(module):
     result = doctest.testmod(module)
     assert result.attempted and not result.failed

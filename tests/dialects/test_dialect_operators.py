@@ -201,7 +201,7 @@ def test_errors_name_the_dialect_the_parameter_and_the_rule(kind, lists, others,
         operator = kind(*lists, **others)
         operator.output_shape(shape) if None in shape else operator(arange(*shape))
     dialect = kind.__module__.rpartition(".")[2]
-    name = kind.__name__ if dialect == "_layout" else f"{dialect}.{kind.__name__}"
+    name = kind.__name__ if dialect == "helpers" else f"{dialect}.{kind.__name__}"
     assert str(caught.value).startswith(f"{name}: ") and message in str(caught.value)
 
 

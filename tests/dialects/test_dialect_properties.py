@@ -11,7 +11,7 @@ from dialect_cases import MAX_RANK, TARGETS, assert_same, check_limits, random_c
 
 from sslice import Plan, dialects
 from sslice.dialects import Reshape, Untranslatable, translate
-from sslice.dialects._selection import parts_of, result_shape, select
+from sslice.dialects._translate.selection import parts_of, result_shape, select
 
 WINDOW_TARGETS = ["directml", "onednn", "webnn"]
 

@@ -1,16 +1,17 @@
 """Operators with TensorFlow's bit masks. The core decodes the masks; this module also encodes them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from sslice._indexing.index import MAX_MASKED_ENTRIES, strided_slice_index
 
-from ._operator import NoIndex, Operator
-from ._part import ANY_AXES, INT32_MAX, INT32_MIN, AxisPart
-from ._selection import Entry, Selection, Shape, parts_of
-from ._unknown_rank import stand_in_for_index
-from ._values import Bound, hidden, restored
+from .operators import NoIndex, Operator
+from .part import INT32_MAX, INT32_MIN, AxisPart
+from .selection import Entry, Selection, parts_of
+from .shapes import Shape
+from .unknown_rank import stand_in_for_index
+from .values import Bound, hidden, restored
 
 # TFLite Micro and NNAPI compute a length as `ceil((end - begin) / float(stride))`, in float32.
 FLOAT32_EXACT = 2**24
@@ -100,28 +101,33 @@ def encode(selection: Selection) -> Encoded:
     There is an ellipsis only where the rank is unknown and entries follow it. A shrunk entry has no begin
     bit, and if constant is also a valid one-element range.
     """
-    if selection[-1] and selection[-1].size == ANY_AXES:
+    last = selection[-1]
+    if last is not None and last.is_any_axes:
         selection = selection[:-1]
-    bounds = [_bounds(part) for part in selection]
-
-    def mask(test: Callable[[AxisPart], bool]) -> int:
-        ordinary = ((bit, part) for bit, part in enumerate(selection) if part and part.size != ANY_AXES)
-        return sum(test(part) << bit for bit, part in ordinary)
-
-    return Encoded(
-        begin=[start for start, _ in bounds],
-        end=[stop or 0 for _, stop in bounds],
-        strides=[part.step if part else 1 for part in selection],
-        begin_mask=mask(lambda part: _bounds(part)[0] == 0 and part.step > 0 and not part.drop),
-        end_mask=mask(lambda part: part.bounds[1] is None),
-        ellipsis_mask=sum(1 << bit for bit, part in enumerate(selection) if part and part.size == ANY_AXES),
-        new_axis_mask=sum(1 << bit for bit, part in enumerate(selection) if part is None),
-        shrink_axis_mask=mask(lambda part: part.drop),
-    )
+    begin: list[Bound] = []
+    end: list[Bound] = []
+    begin_mask = end_mask = ellipsis_mask = new_axis_mask = shrink_axis_mask = 0
+    for position, part in enumerate(selection):
+        bit = 1 << position
+        start, stop = _bounds(part)
+        begin.append(start)
+        end.append(0 if stop is None else stop)
+        if part is None:
+            new_axis_mask |= bit
+        elif part.is_any_axes:
+            ellipsis_mask |= bit
+        elif part.drop:
+            shrink_axis_mask |= bit
+        elif start == 0 and part.step > 0:
+            begin_mask |= bit
+        if stop is None:
+            end_mask |= bit
+    strides = [1 if part is None else part.step for part in selection]
+    return Encoded(begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask)
 
 
 def _bounds(part: AxisPart | None) -> tuple[Bound, Bound | None]:
-    if part is None or part.size == ANY_AXES:
+    if part is None or part.is_any_axes:
         return 0, 0
     # Nothing is spelt 1:1, because LiteRT's XNNPACK delegate reads an end of 0 as the end of the axis.
     return (1, 1) if part.length == 0 else part.bounds

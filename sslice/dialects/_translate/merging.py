@@ -2,25 +2,28 @@
 
 from collections.abc import Iterator
 
-from ._layout import element_count
-from ._part import INT64_MAX, AxisPart
-from ._run_time import is_run_time_box
-from ._selection import Untranslatable, input_shape
-from ._target import Stage, Target
+from .errors import Untranslatable
+from .part import INT64_MAX, AxisPart
+from .run_time import is_run_time_box
+from .selection import input_shape
+from .shapes import element_count
+from .target import Cut, Target
 
 
-def within_rank(parts: Stage, target: Target) -> Iterator[Stage]:
-    """Stages of at most `target.max_rank` axes that together make these parts.
+def within_rank(parts: Cut, target: Target) -> Iterator[Cut]:
+    """Cuts of at most `target.max_rank` axes that together make these parts.
 
     Each takes as many of the remaining parts as fit. One does if the axes before it and those after it can
     merge into one each. Unknown sizes go first, since slicing them may make them known.
     """
-    while len(stage := _merged(parts, target)) > target.max_rank:
-        taken, left = [part.whole() for part in parts], list(parts)
+    while len(cut := _merged(parts, target)) > target.max_rank:
+        taken = [part.whole() for part in parts]
+        left = list(parts)
         for axis in sorted(range(len(parts)), key=lambda axis: parts[axis].size is not None):
             trial = [*taken[:axis], parts[axis], *taken[axis + 1 :]]
             if len(_merged(trial, target)) <= target.max_rank:
-                taken, left[axis] = trial, parts[axis].rest()
+                taken = trial
+                left[axis] = parts[axis].of_result()
         if left == parts:
             raise Untranslatable(
                 f"axis {parts[0].axis} must merge with those after it to reach rank {target.max_rank}, and "
@@ -28,10 +31,10 @@ def within_rank(parts: Stage, target: Target) -> Iterator[Stage]:
             )
         yield _merged(taken, target)
         parts = left
-    yield stage
+    yield cut
 
 
-def emptied(parts: Stage) -> AxisPart:
+def emptied(parts: Cut) -> AxisPart:
     """Nothing, taken from all of these axes as one."""
     for part in parts:
         if part.length is None:
@@ -44,7 +47,8 @@ def emptied(parts: Stage) -> AxisPart:
     return AxisPart.exact(parts[0].axis, size, range(0))
 
 
-def _merged(parts: Stage, target: Target) -> Stage:
+def _merged(parts: Cut, target: Target) -> Cut:
+    """The parts as they are if the target takes their rank, and otherwise as few as they can be."""
     if len(parts) > target.max_rank:
         # Squeeze is tried first: unlike Reshape, it works with any number of unknown sizes.
         parts = [part for part in parts if not (part.size == 1 and part.is_whole)]
@@ -55,13 +59,15 @@ def _merged(parts: Stage, target: Target) -> Stage:
     has_steps = target.has_steps and not is_run_time_box(parts)
     # An unknown size that merges must be the only one, for Reshape to undo that. Where ranges are limited it
     # never merges, since the product could pass the limit.
-    may_be_unknown = not target.longest_range and sum(None in (part.size, part.length) for part in parts) == 1
+    unknown_count = sum(not part.is_known for part in parts)
+    may_be_unknown = unknown_count == 1 and not target.longest_range
     longest = target.longest_range or target.longest_axis
     merged = parts[:1]
     for part in parts[1:]:
         size = element_count((merged[-1].size, part.size))
         fits = may_be_unknown if size is None else size <= longest
-        if fits and (joined := _joined(merged[-1], part, size)) and (has_steps or joined.step == 1):
+        joined = _joined(merged[-1], part, size) if fits else None
+        if joined is not None and (has_steps or joined.step == 1):
             merged[-1] = joined.simplified(target.longest_axis)
         else:
             merged.append(part)
@@ -81,8 +87,9 @@ def _joined(outer: AxisPart, inner: AxisPart, size: int | None) -> AxisPart | No
     if outer.size is None:
         if outer.step != 1 or not inner.is_whole:
             return None
-        stop, length = outer.stop and outer.stop * row, outer.length and outer.length * row
-        return AxisPart(outer.axis, None, outer.start * row, stop, 1, length)
+        stop = None if outer.stop is None else outer.stop * row
+        length = None if outer.length is None else outer.length * row
+        return outer._replace(start=outer.start * row, stop=stop, length=length)
     rows, columns = outer.elements, inner.elements
     step = rows.step * row if len(columns) == 1 else columns.step
     if len(rows) > 1 and rows.step * row != step * len(columns):

@@ -10,14 +10,12 @@ from collections.abc import Iterable, Sequence
 from types import EllipsisType
 from typing import TypeAlias
 
-from sslice._indexing.index import MAX_RANK, integer
+from sslice._indexing.index import MAX_RANK
 
-from ._part import ANY_AXES, AxisPart
-from ._values import Bound, Value
+from .part import AxisPart
+from .shapes import ANY_AXES, AnyAxes, Shape, axis_numbers, least_rank
+from .values import Bound, Value
 
-Shape: TypeAlias = tuple[int | None, ...]
-NamedShape: TypeAlias = tuple[int | str | None, ...]
-ShapeLike: TypeAlias = Iterable[int | str | None] | None
 IndexEntry: TypeAlias = Bound | slice | EllipsisType | None
 # A slice takes whatever part of it the axis has; a range takes exactly its elements, which must exist.
 # An AxisPart is for what neither can say.
@@ -26,41 +24,9 @@ Entry: TypeAlias = IndexEntry | range | AxisPart
 Selection: TypeAlias = Sequence[AxisPart | None]
 
 
-class Untranslatable(ValueError):
-    """The target cannot express this slice. The message names the axis or the value, and the reason."""
-
-
-def read_shape(shape: ShapeLike) -> NamedShape | None:
-    if shape is None:
-        return None
-    if not isinstance(shape, Iterable) or isinstance(shape, str):
-        raise TypeError(f"shape must be a sequence of sizes, with None for an unknown one, not {shape!r}")
-    sizes: list[int | str | None] = []
-    for axis, size in enumerate(shape):
-        if axis == MAX_RANK:
-            raise ValueError(f"shape has more than {MAX_RANK} axes")
-        if not isinstance(size, str | None) and (size := integer(size, f"shape[{axis}]")) < 0:
-            raise ValueError(f"shape[{axis}] = {size} is negative; an unknown size is written None")
-        sizes.append(size)
-    return tuple(sizes)
-
-
-def unnamed(shape: NamedShape) -> Shape:
-    return tuple(None if isinstance(size, str) else size for size in shape)
-
-
-def least_rank(shape: Shape) -> int:
-    return len(shape) - shape.count(ANY_AXES)
-
-
-def axis_numbers(shape: Shape) -> list[int]:
-    """Each axis by a number that holds at any rank: those after ANY_AXES count from the end."""
-    return [axis - len(shape) * (ANY_AXES in shape[:axis]) for axis in range(len(shape))]
-
-
 def whole_axes(shape: Shape) -> list[Entry]:
     """The index that takes everything, with one entry for each size."""
-    return [... if size == ANY_AXES else slice(None) for size in shape]
+    return [... if size is ANY_AXES else slice(None) for size in shape]
 
 
 def axes_taken(entries: Iterable[object]) -> int:
@@ -79,18 +45,24 @@ def select(entries: Sequence[Entry], shape: Shape, name: str) -> Selection:
             selection.append(None)
         elif isinstance(entry, EllipsisType):
             selection += [AxisPart.sliced(*next(axes)) for _ in range(len(shape) - named)]
-        elif isinstance(entry, slice):
-            selection.append(AxisPart.sliced(*next(axes), entry))
-        elif isinstance(entry, range):
-            selection.append(AxisPart.exact(*next(axes), entry))
-        elif isinstance(entry, AxisPart):
-            selection.append(entry._replace(axis=next(axes)[0]))
         else:
-            selection.append(_one_element(*next(axes), entry, f"{name}[{position}]")._replace(drop=True))
+            axis, size = next(axes)
+            assert size is not ANY_AXES, "a stand-in has an axis for each entry"
+            selection.append(_part(axis, size, entry, f"{name}[{position}]"))
     selection += [AxisPart.sliced(axis, size) for axis, size in axes]
     if (rank := least_rank(result_shape(selection))) > MAX_RANK:
         raise ValueError(f"{name} gives a result of rank {rank}; the limit is {MAX_RANK}")
     return selection
+
+
+def _part(axis: int, size: int | None, entry: Bound | slice | range | AxisPart, name: str) -> AxisPart:
+    if isinstance(entry, slice):
+        return AxisPart.sliced(axis, size, entry)
+    if isinstance(entry, range):
+        return AxisPart.exact(axis, size, entry)
+    if isinstance(entry, AxisPart):
+        return entry._replace(axis=axis)
+    return _one_element(axis, size, entry, name)._replace(drop=True)
 
 
 def _one_element(axis: int, size: int | None, index: Bound, name: str) -> AxisPart:
@@ -110,11 +82,11 @@ def parts_of(selection: Selection) -> list[AxisPart]:
 def with_parts(selection: Selection, parts: Iterable[AxisPart]) -> Selection:
     """Other parts, with the selection's dropped and new axes."""
     replacements = iter(parts)
-    return [part and next(replacements)._replace(drop=part.drop) for part in selection]
+    return [None if part is None else next(replacements)._replace(drop=part.drop) for part in selection]
 
 
 def undropped(selection: Selection) -> Selection:
-    return [part and part._replace(drop=False) for part in selection]
+    return [None if part is None else part._replace(drop=False) for part in selection]
 
 
 def kept(selection: Selection) -> Selection:
@@ -123,8 +95,14 @@ def kept(selection: Selection) -> Selection:
 
 
 def input_shape(selection: Selection) -> Shape:
-    return tuple(part.size for part in parts_of(selection))
+    return tuple(ANY_AXES if part.is_any_axes else part.size for part in parts_of(selection))
 
 
 def result_shape(selection: Selection) -> Shape:
-    return tuple(1 if part is None else part.length for part in kept(selection))
+    return tuple(map(_result_size, kept(selection)))
+
+
+def _result_size(part: AxisPart | None) -> int | AnyAxes | None:
+    if part is None:
+        return 1
+    return ANY_AXES if part.is_any_axes else part.length

@@ -8,25 +8,13 @@ from typing import Any, ClassVar, NamedTuple
 from sslice._indexing.index import MAX_RANK
 from sslice._plan import Plan
 
-from ._calling import PlanCaller
-from ._parameters import Parameters, blaming
-from ._part import ANY_AXES, LONGEST_AXIS, AxisPart
-from ._selection import (
-    Entry,
-    IndexEntry,
-    NamedShape,
-    Selection,
-    Shape,
-    ShapeLike,
-    Untranslatable,
-    axis_numbers,
-    kept,
-    least_rank,
-    read_shape,
-    select,
-    unnamed,
-)
-from ._values import Value, listed
+from .._calling import PlanCaller
+from .errors import Untranslatable, blaming
+from .parameters import Parameters
+from .part import LONGEST_AXIS, AxisPart
+from .selection import Entry, IndexEntry, Selection, kept, select
+from .shapes import ANY_AXES, NamedShape, Shape, ShapeLike, axis_numbers, known_sizes, least_rank, read_shape
+from .values import Value, listed
 
 
 class NoIndex(NamedTuple):
@@ -61,22 +49,22 @@ class Operator(Parameters, PlanCaller, ABC):
         """The NumPy index that this operator means, for every size and value on which it is valid."""
         with blaming(self._name):
             sizes = read_shape(shape)
-            entries, _ = self._resolve(self._stand_in() if sizes is None else unnamed(sizes))
+            entries, _ = self._resolve(self._stand_in() if sizes is None else known_sizes(sizes))
             return tuple(map(_index_entry, entries))
 
     def output_shape(self, shape: ShapeLike) -> NamedShape | None:
         """The shape of the result. An unknown length is None, or the name of an axis that is taken whole."""
         with blaming(self._name):
             sizes = read_shape(shape)
-            if sizes is None:
-                try:
-                    sizes = self._stand_in()
-                except Untranslatable:
-                    return None
-            _, selection = self._resolve(unnamed(sizes), shape_only=True)
-        if ANY_AXES in sizes:
+            try:
+                resolved_on = self._stand_in() if sizes is None else known_sizes(sizes)
+            except Untranslatable:
+                return None
+            _, selection = self._resolve(resolved_on, shape_only=True)
+        if ANY_AXES in resolved_on:
             return None
-        return tuple(1 if part is None else _named_length(part, sizes[part.axis]) for part in kept(selection))
+        names = known_sizes(resolved_on) if sizes is None else sizes
+        return tuple(1 if part is None else _named_length(part, names[part.axis]) for part in kept(selection))
 
     def plan(self, shape: Iterable[int]) -> Plan:
         """Prepare the operator for inputs of one known shape."""
@@ -95,6 +83,7 @@ class Operator(Parameters, PlanCaller, ABC):
         return type(self), tuple(vars(self).values())
 
     def _resolve(self, shape: Shape, shape_only: bool = False) -> tuple[list[Entry], Selection]:
+        """The index and its selection. With `shape_only`, only their lengths need be right."""
         if len(shape) not in self._ranks and least_rank(shape) not in self._ranks:
             allowed = f"{self._ranks[0]} to {self._ranks[-1]}"
             raise ValueError(f"the input has rank {least_rank(shape)}, but must have rank {allowed}")
@@ -108,7 +97,8 @@ class Operator(Parameters, PlanCaller, ABC):
 
 def _named_length(part: AxisPart, size: int | str | None) -> int | str | None:
     plain = part.simplified(LONGEST_AXIS)
-    return size if plain.is_whole or (part.size is None and plain.mirrored().is_whole) else part.length
+    is_only_reversed = part.size is None and plain.mirrored().is_whole
+    return size if plain.is_whole or is_only_reversed else part.length
 
 
 def _index_entry(entry: Entry) -> IndexEntry:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sslice._indexing.index import MAX_RANK
 
-from ._part import ANY_AXES
-from ._selection import Shape, Untranslatable, axes_taken
+from .errors import Untranslatable
+from .selection import axes_taken
+from .shapes import ANY_AXES, Shape
 
 
 def widened(shape: Shape = (ANY_AXES,), front: int = 0, back: int = 0) -> Shape:

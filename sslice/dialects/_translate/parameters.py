@@ -1,7 +1,6 @@
 """What operators and helpers share: checked parameters, and the binding of values."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self, SupportsIndex
 
@@ -9,16 +8,8 @@ import numpy as np
 
 from sslice._indexing.index import integer, integers
 
-from ._values import Value, hidden, restored, values_among
-
-
-@contextmanager
-def blaming(culprit: str) -> Iterator[None]:
-    """Put a name in front of any error that bad input raises."""
-    try:
-        yield
-    except (IndexError, TypeError, ValueError) as error:
-        raise type(error)(f"{culprit}: {str(error).removeprefix('strided_slice: ')}") from None
+from .errors import blaming
+from .values import Value, hidden, restored, values_among
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,8 +40,9 @@ class Parameters:
 
     @property
     def _name(self) -> str:
-        dialect = type(self).__module__.rpartition(".")[2]
-        return type(self).__name__ if dialect.startswith("_") else f"{dialect}.{type(self).__name__}"
+        """As the user would write it: `onnx.Slice`, or `Squeeze` for a helper."""
+        package, _, dialect = type(self).__module__.rpartition(".")
+        return type(self).__name__ if package == __package__ else f"{dialect}.{type(self).__name__}"
 
     @property
     def _values(self) -> list[Value]:
@@ -65,7 +57,8 @@ class Parameters:
                 raise TypeError(f"{name} must be True or False, not {value!r}")
             return bool(value)
         if name in self._run_time_lists and isinstance(value, list | tuple):
-            return tuple(map(restored, integers([*map(hidden, value)], name), value))
+            numbers = integers([hidden(item) for item in value], name)
+            return tuple(map(restored, numbers, value))
         return integer(value, name) if default == 0 else integers(value, name)
 
     def _check(self) -> None:

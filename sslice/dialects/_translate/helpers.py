@@ -3,18 +3,20 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 from sslice._functions import copy
 from sslice._indexing.index import MAX_RANK
 from sslice._interop.arrays import as_array
 
-from ._calling import with_shape
-from ._operator import Operator, distinct_axes
-from ._parameters import Parameters, blaming
-from ._part import ANY_AXES, INT64_MAX
-from ._selection import Entry, NamedShape, Shape, ShapeLike, axis_numbers, read_shape, unnamed, whole_axes
-from ._unknown_rank import stand_in_for_axes
+from .._calling import with_shape
+from .errors import blaming
+from .operators import Operator, distinct_axes
+from .parameters import Parameters
+from .part import INT64_MAX
+from .selection import Entry, whole_axes
+from .shapes import ANY_AXES, NamedShape, Shape, ShapeLike, axis_numbers, element_count, read_shape
+from .unknown_rank import stand_in_for_axes
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,7 +83,7 @@ class Reshape(Parameters):
         """The shape of the result. On an unknown size the -1 is None, or that size's name if it equals it."""
         with blaming(self._name):
             sizes = read_shape(shape)
-            return self._result((ANY_AXES,) if sizes is None else sizes)
+            return self._result((None,) if sizes is None else sizes)
 
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy `x` into a new array of its kind and of this shape, or into `out`."""
@@ -90,39 +92,53 @@ class Reshape(Parameters):
         return copy(x).reshape(self.shape) if out is None else copy(as_array(x).reshape(self.shape), out=out)
 
     def _result(self, shape: NamedShape) -> NamedShape:
-        count = None if ANY_AXES in shape else element_count(unnamed(shape))
+        count = element_count(shape)
         given = prod(size for size in self.shape if size != -1)
-        if count is not None and (count % given if -1 in self.shape else count != given):
-            raise ValueError(f"shape {self.shape} does not hold the input's {count} elements")
-        if count is not None and count > INT64_MAX:
-            raise ValueError(f"the size of shape {shape} overflows int64")
-        unknown = [size for size in shape if not isinstance(size, int)]
-        is_kept = len(unknown) == 1 and prod(size for size in shape if isinstance(size, int)) == given
-        rest = unknown[0] if is_kept else count and count // given
+        if count is None:
+            rest = _unknown_rest(shape, given)
+        else:
+            holds_them = count % given == 0 if -1 in self.shape else count == given
+            if not holds_them:
+                raise ValueError(f"shape {self.shape} does not hold the input's {count} elements")
+            if count > INT64_MAX:
+                raise ValueError(f"the size of shape {shape} overflows int64")
+            rest = count // given if count else 0
         return tuple(rest if size == -1 else size for size in self.shape)
 
 
-def element_count(shape: Shape) -> int | None:
-    known = prod(size for size in shape if size is not None)
-    return None if known and None in shape else known
+def _unknown_rest(shape: NamedShape, given: int) -> int | str | None:
+    """The -1 keeps a size's name if it equals that size, as from ("batch", 2, 3) to (-1, 6)."""
+    unknown = [size for size in shape if not isinstance(size, int)]
+    known = [size for size in shape if isinstance(size, int)]
+    return unknown[0] if len(unknown) == 1 and prod(known) == given else None
+
+
+# An item of the list that `translate` returns.
+Step: TypeAlias = Operator | Reshape
 
 
 def reshaping(
     have: Shape, want: Shape, dropped: Collection[int] = (), added: Collection[int] = ()
-) -> list[Operator | Reshape] | None:
-    """The fewest operators that turn one shape into the other, or None if unknown sizes prevent it.
+) -> list[Step] | None:
+    """The fewest helpers that turn one shape into the other, or None if unknown sizes prevent it.
 
     Among neighbouring axes of length 1, those in `dropped` and `added` are the ones to come and go.
     """
-    sizes = [-1 if size is None else size for size in want]
+    sizes = [size if isinstance(size, int) else -1 for size in want]
+    is_ambiguous = ANY_AXES in want or sizes.count(-1) > 1 or (-1 in sizes and 0 in sizes)
     if [size for size in have if size != 1] != [size for size in want if size != 1]:
-        ambiguous = -1 in sizes and (sizes.count(-1) > 1 or 0 in sizes)
-        return None if ambiguous else [Reshape(sizes)]
-    squeezed, unsqueezed = _spare_ones(have, want, dropped), _spare_ones(want, have, added)
+        return None if is_ambiguous else [Reshape(sizes)]
+    squeezed = _spare_ones(have, want, dropped)
+    unsqueezed = _spare_ones(want, have, added)
     # Reshape is avoided where it would hold a 0, which ONNX reads as "as in the input".
-    if squeezed and unsqueezed and sizes.count(-1) <= 1 and 0 not in sizes and ANY_AXES not in want:
+    if squeezed and unsqueezed and not is_ambiguous and 0 not in sizes:
         return [Reshape(sizes)]
-    return [operator(axes) for operator, axes in ((Squeeze, squeezed), (Unsqueeze, unsqueezed)) if axes]
+    steps: list[Step] = []
+    if squeezed:
+        steps.append(Squeeze(squeezed))
+    if unsqueezed:
+        steps.append(Unsqueeze(unsqueezed))
+    return steps
 
 
 def _spare_ones(shape: Shape, other: Shape, preferred: Collection[int]) -> list[int]:

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from ._values import Bound, Value, as_value, values_among
+from .shapes import ANY_AXES, AnyAxes
+from .values import Bound, Value, as_value, values_among
 
 INT32_MIN, INT32_MAX = -(2**31), 2**31 - 1
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1
@@ -10,9 +11,6 @@ UINT32_MAX = 2**32 - 1
 
 # One short of int64's limit, so that the end of -INT64_MAX in PyTorch's exports is an open one.
 LONGEST_AXIS = INT64_MAX - 1
-
-# A size that stands for any number of axes, all taken whole. Only an unknown rank has one.
-ANY_AXES = -1
 
 
 class RunTime(NamedTuple):
@@ -44,27 +42,32 @@ class AxisPart(NamedTuple):
     run_time: RunTime = RunTime()
     # The start of a range wraps and clamps, that of an index only wraps, and that of a box does neither.
     form: Literal["range", "index", "box"] = "range"
+    is_any_axes: bool = False  # the part takes all the axes that ANY_AXES stands for
 
     @classmethod
     def exact(cls, axis: int, size: int | None, elements: range) -> "AxisPart":
+        """These elements, which all exist. On an unknown size, negative ones count from the end."""
         if not elements:
-            return cls(axis, size, 0, 0, 1, 0)
+            return cls(axis, size, start=0, stop=0, step=1, length=0)
         step = elements.step if len(elements) > 1 else 1
         last = elements[-1]
         stop = last + (1 if step > 0 else -1)
-        return cls(axis, size, elements[0], stop if (stop < 0) == (last < 0) else None, step, len(elements))
+        runs_off_the_end = (stop < 0) != (last < 0)
+        return cls(axis, size, elements[0], None if runs_off_the_end else stop, step, len(elements))
 
     @classmethod
-    def sliced(cls, axis: int, size: int | None, entry: slice = slice(None)) -> "AxisPart":
-        if size == ANY_AXES:
-            return cls(axis, size, 0, size, 1, size)
+    def sliced(cls, axis: int, size: int | AnyAxes | None, entry: slice = slice(None)) -> "AxisPart":
+        """Whatever the axis has of this slice, whose start and stop may be values."""
+        if size is ANY_AXES:
+            return cls(axis, size=None, start=0, stop=None, step=1, length=None, is_any_axes=True)
         run_time = RunTime(as_value(entry.start), as_value(entry.stop))
         if size is not None and not any(run_time):
             return cls.exact(axis, size, range(size)[entry])
         step = entry.step or 1
-        start = entry.start if isinstance(entry.start, int) else 0 if step > 0 else -1
+        open_start = 0 if step > 0 else -1
+        start = entry.start if isinstance(entry.start, int) else open_start
         stop = entry.stop if isinstance(entry.stop, int) else None
-        return cls(axis, size, start, stop, step, None, run_time=run_time)
+        return cls(axis, size, start, stop, step, length=None, run_time=run_time)
 
     @property
     def values(self) -> list[Value]:
@@ -82,6 +85,16 @@ class AxisPart(NamedTuple):
         return range(self.start, self.start + self.length * self.step, self.step)
 
     @property
+    def box_size(self) -> Bound:
+        """The length as Slice(begin, size) spells it."""
+        return self.run_time.length or (-1 if self.length is None else self.length)
+
+    @property
+    def is_known(self) -> bool:
+        """Whether the lengths of both the axis and the result are."""
+        return self.size is not None and self.length is not None
+
+    @property
     def is_whole(self) -> bool:
         plain = self.step == 1 and self.start == 0 and not self.values
         return plain and self.length == self.size == self.stop
@@ -89,7 +102,7 @@ class AxisPart(NamedTuple):
     @property
     def is_box(self) -> bool:
         """Whether a start and a size, which neither wrap nor clamp, can spell this part."""
-        if self.step != 1 or self.start < 0:
+        if self.step != 1 or self.start < 0 or self.is_any_axes:
             return False
         if self.values:
             return self.form == "box"
@@ -100,14 +113,17 @@ class AxisPart(NamedTuple):
 
     def whole(self) -> "AxisPart":
         """All of this part's axis."""
-        return AxisPart.sliced(self.axis, self.size)
+        return AxisPart.sliced(self.axis, ANY_AXES if self.is_any_axes else self.size)
 
-    def rest(self, entry: slice = slice(None)) -> "AxisPart":
-        """A part of this part's result."""
-        return AxisPart.sliced(self.axis, self.length, entry)
+    def of_result(self, entry: slice = slice(None)) -> "AxisPart":
+        """A part of this part's result, by default all of it."""
+        return AxisPart.sliced(self.axis, ANY_AXES if self.is_any_axes else self.length, entry)
 
     def mirrored(self) -> "AxisPart":
-        """The same elements in the same order, taken from the reversed axis. Values stay as they are."""
+        """The same elements in the same order, taken from the reversed axis. Values stay as they are.
+
+        Element `i` of an axis is element `~i`, or `-1 - i`, of its reverse. So `[1:4]` becomes `[-2:-5:-1]`.
+        """
         if self.length is None:
             stop = None if self.stop is None else ~self.stop
             # A box runs forward from the front, so its mirror image is only a range.
@@ -124,10 +140,20 @@ class AxisPart(NamedTuple):
             return self
         if self.step < 0:
             return self.mirrored().simplified(longest).mirrored()
-        longest = longest if self.size is None else self.size
+        if self.size is not None:
+            longest = self.size
         start = 0 if self.start <= -longest else self.start
         stop = None if self.stop is None or self.stop >= longest else self.stop
-        crossed = stop is not None and (stop == 0 or ((start < 0) == (stop < 0) and start >= stop))
-        if crossed or start >= longest or (stop is not None and stop <= -longest):
+        if _is_always_empty(start, stop, longest):
             return AxisPart.exact(self.axis, self.size, range(0))
         return self._replace(start=start, stop=stop, step=min(self.step, longest))
+
+
+def _is_always_empty(start: int, stop: int | None, longest: int) -> bool:
+    """Whether a forward slice takes nothing from every axis of up to `longest` elements."""
+    if start >= longest:
+        return True
+    if stop is None:
+        return False
+    count_from_one_end = (start < 0) == (stop < 0)
+    return stop == 0 or stop <= -longest or (count_from_one_end and start >= stop)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from ._operator import Operator, require_one_per_axis
-from ._part import INT64_MAX, AxisPart, RunTime
-from ._selection import Entry, Shape, Untranslatable
-from ._target import Stage
-from ._values import Bound, as_value, hidden
+from .errors import Untranslatable
+from .operators import Operator, require_one_per_axis
+from .part import INT64_MAX, AxisPart, RunTime
+from .selection import Entry
+from .shapes import Shape, known_sizes
+from .target import Cut
+from .values import Bound, as_value, hidden
 
 
 def windows(
@@ -17,8 +19,9 @@ def windows(
     """`start` to `start + size` on each axis, with 0 for a value or a size of -1. Errors use `names`."""
     require_one_per_axis(starts, names[0], shape)
     found = []
-    for axis, (length, start, size) in enumerate(zip(shape, starts, sizes, strict=True)):
-        found.append(window := range(hidden(start), hidden(start) + max(hidden(size), 0)))
+    for axis, (length, start, size) in enumerate(zip(known_sizes(shape), starts, sizes, strict=True)):
+        window = range(hidden(start), hidden(start) + max(hidden(size), 0))
+        found.append(window)
         if window.stop > (INT64_MAX if length is None else length):
             raise IndexError(
                 f"{names[0]}[{axis}] = {start} with {names[1]}[{axis}] needs {window.stop} elements, "
@@ -27,23 +30,26 @@ def windows(
     return found
 
 
-def box(shape: Shape, begin: Sequence[Bound], size: Sequence[Bound]) -> list[Entry]:
+def box_entries(shape: Shape, begin: Sequence[Bound], size: Sequence[Bound]) -> list[Entry]:
     """Windows in which a size of -1 is the rest of the axis."""
     entries: list[Entry] = []
+    lengths = known_sizes(shape)
     for axis, window in enumerate(windows(shape, begin, size, ("begin", "size"))):
         run_time = RunTime(start=as_value(begin[axis]), length=as_value(size[axis]))
-        if size[axis] == 0 or (window and not any(run_time)):
+        is_constant = not any(run_time)
+        if size[axis] == 0 or (is_constant and size[axis] != -1):
             entries.append(window)
-        elif shape[axis] is not None and not any(run_time):
+        elif is_constant and lengths[axis] is not None:
             entries.append(slice(window.start, None))
         else:
-            part = AxisPart(axis, shape[axis], window.start, None, 1, len(window) or None)
+            # The window is empty here only if the size is a value or -1.
+            part = AxisPart(axis, lengths[axis], window.start, stop=None, step=1, length=len(window) or None)
             entries.append(part._replace(run_time=run_time, form="box"))
     return entries
 
 
 @dataclass(frozen=True, repr=False)
-class Box(Operator):
+class BoxSlice(Operator):
     """TensorFlow's Slice, which several frameworks copy."""
 
     begin: Sequence[Bound]
@@ -57,7 +63,7 @@ class Box(Operator):
         self._require_between(-1, INT64_MAX, "size")
 
     def _read(self, shape: Shape) -> Sequence[Entry]:
-        return box(shape, self.begin, self.size)
+        return box_entries(shape, self.begin, self.size)
 
 
 def window_elements(part: AxisPart) -> range:
@@ -77,7 +83,7 @@ def span(part: AxisPart) -> range:
     return range(min(elements[0], elements[-1]), max(elements[0], elements[-1]) + 1)
 
 
-def checked_windows(parts: Stage, *, may_be_empty: bool = False) -> Stage:
+def checked_windows(parts: Cut, *, may_be_empty: bool = False) -> Cut:
     for part in parts:
         if not window_elements(part) and not may_be_empty:
             raise Untranslatable(f"axis {part.axis} of the result is empty, which the target does not allow")

@@ -7,16 +7,15 @@ from typing import Any
 
 from sslice._indexing.index import basic_index
 
-from ._compose import composed
-from ._layout import Reshape
-from ._operator import Operator
-from ._parameters import blaming
-from ._part import ANY_AXES, AxisPart
-from ._selection import Entry, Selection, Shape, input_shape, parts_of, result_shape, select, unnamed
-from ._unknown_rank import sides, stand_in_for_index, widened
-from ._values import Value, hidden, restored, values_among
-
-Source = Operator | Reshape
+from .compose import composed
+from .errors import blaming
+from .helpers import Reshape, Step
+from .operators import Operator
+from .part import AxisPart
+from .selection import Entry, Selection, input_shape, parts_of, result_shape, select
+from .shapes import ANY_AXES, Shape, known_sizes
+from .unknown_rank import sides, stand_in_for_index, widened
+from .values import Value, hidden, restored, values_among
 
 
 @dataclass(frozen=True, repr=False)
@@ -42,40 +41,42 @@ class _NumPyIndex(Operator):
         return stand_in_for_index(self.key)
 
 
-def read_sources(source: Any) -> list[Source]:
+def read_sources(source: Any) -> list[Step]:
     """A list is a chain, unless NumPy would read it as an array of indices: that is refused."""
-    is_chain = isinstance(source, list) and not (
-        source and all(hasattr(item, "__index__") for item in source)
-    )
-    items = source if is_chain else [source]
-    return [item if isinstance(item, Source) else _NumPyIndex(item) for item in items]
+    is_list = isinstance(source, list)
+    is_index_array = is_list and len(source) > 0 and all(hasattr(item, "__index__") for item in source)
+    items = source if is_list and not is_index_array else [source]
+    return [item if isinstance(item, Step) else _NumPyIndex(item) for item in items]
 
 
-def by_input_shape(sources: list[Source], shape: Shape | None) -> Iterator[tuple[list[Source], Shape]]:
-    """The chain in pieces, each with the shape of its input. Only an unknown rank gives more than one.
+def by_input_shape(sources: list[Step], shape: Shape | None) -> Iterator[tuple[list[Step], Shape]]:
+    """The chain in sections, each with the shape of its input. Only an unknown rank gives more than one.
 
     `x[1:]` and `x[..., 1:]` cannot share a stand-in, since at rank 1 they slice the same axis.
     """
     if shape is not None:
         yield sources, shape
         return
-    piece: list[Source] = []
-    first = last = widened()
+    section: list[Step] = []
+    section_input = section_result = widened()
     for source in _with_stand_ins(sources):
-        if ANY_AXES in last and isinstance(source, Operator):
+        if ANY_AXES in section_result and isinstance(source, Operator):
             with blaming(source._name):
                 wanted = source._stand_in()
-            if (lacking := _axes_lacking(last, wanted)) is None:
-                yield piece, first
-                piece, first, last = [], wanted, wanted
+            lacking = _axes_lacking(section_result, wanted)
+            if lacking is None:
+                yield section, section_input
+                section = []
+                section_input = section_result = wanted
             else:
-                first, last = widened(first, *lacking), widened(last, *lacking)
-        piece.append(source)
-        last = result_shape(_selection(source, last))
-    yield piece, first
+                section_input = widened(section_input, *lacking)
+                section_result = widened(section_result, *lacking)
+        section.append(source)
+        section_result = result_shape(_selection(source, section_result))
+    yield section, section_input
 
 
-def _with_stand_ins(sources: list[Source]) -> Iterator[Source]:
+def _with_stand_ins(sources: list[Step]) -> Iterator[Step]:
     for source in sources:
         with blaming(source._name):
             yield from source._at_unknown_rank() if isinstance(source, Operator) else [source]
@@ -86,10 +87,13 @@ def _axes_lacking(have: Shape, wanted: Shape) -> tuple[int, int] | None:
     if ANY_AXES not in wanted:
         return None
     front, back = (need - there for need, there in zip(sides(wanted), sides(have), strict=True))
-    return None if front * back < 0 else (max(front, 0), max(back, 0))
+    if min(front, back) < 0 < max(front, back):
+        # The axes that one side lacks may be the very ones that the other side has to spare.
+        return None
+    return max(front, 0), max(back, 0)
 
 
-def fused(sources: list[Source], shape: Shape, longest_axis: int) -> list[Selection]:
+def fused(sources: list[Step], shape: Shape, longest_axis: int) -> list[Selection]:
     """Selections to apply in order. Each starts from the last one's result, or from a reshape of it."""
     selections = [select((), shape, "source")]
     for source in sources:
@@ -101,10 +105,10 @@ def fused(sources: list[Source], shape: Shape, longest_axis: int) -> list[Select
     return selections
 
 
-def _selection(source: Source, shape: Shape) -> Selection:
+def _selection(source: Step, shape: Shape) -> Selection:
     with blaming(source._name):
         if isinstance(source, Reshape):
-            return select((), unnamed(source._result(shape)), "source")
+            return select((), known_sizes(source._result(known_sizes(shape))), "source")
         return source._resolve(shape)[1]
 
 
@@ -113,14 +117,15 @@ def simplified(selection: Selection, longest_axis: int) -> Selection:
     no_data = 0 in input_shape(selection)
 
     def plainest(part: AxisPart) -> AxisPart:
-        if no_data and part.step < 0 and part.size is not None and part.length == part.size:
-            return part.rest()
+        only_reverses = part.step < 0 and part.is_known and part.length == part.size
+        if no_data and only_reverses:
+            return part.of_result()
         return part.simplified(longest_axis)
 
     simple: list[AxisPart | None] = []
     # Among neighbours of length 1, a dropped axis and a new one cancel: x[2, None] is x[2:3].
     for _, neighbours in groupby(selection, key=lambda part: part is None or part.length == 1):
-        run = [part and plainest(part) for part in neighbours]
+        run = [None if part is None else plainest(part) for part in neighbours]
         for part in parts_of(run):
             if part.drop and not part.values and None in run:
                 run.remove(None)
