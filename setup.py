@@ -85,18 +85,18 @@ def translate(extension: Extension) -> list[str]:
 
 
 class Build(build_ext):
-    """Runs Cython, and links the thread team, and nothing else, to OpenMP where the compiler has it."""
+    """Runs Cython, and links one module, and nothing else, to OpenMP where the compiler has it."""
 
     def build_extensions(self) -> None:
         for extension in self.extensions:
             extension.sources = translate(extension)
         self.parallel = self.parallel or True
         if self.has_openmp():
-            team = next(
-                extension for extension in self.extensions if extension.name == "sslice._runtime.team"
+            openmp = next(
+                extension for extension in self.extensions if extension.name == "sslice._runtime.openmp"
             )
-            team.extra_compile_args.append("-fopenmp")
-            team.extra_link_args.append("-fopenmp")
+            openmp.extra_compile_args.append("-fopenmp")
+            openmp.extra_link_args.append("-fopenmp")
         else:
             self.warn("this compiler has no OpenMP: sslice will run on one thread")
         super().build_extensions()

@@ -27,9 +27,9 @@ from sslice._functions import concatenate, copy, crop, slice, square, stack, str
 from sslice._kernels import dispatch as _dispatch
 from sslice._plan import Plan
 from sslice._runtime import memory as _memory
+from sslice._runtime import openmp as _openmp
 from sslice._runtime import reports as _reports
 from sslice._runtime import system as _system
-from sslice._runtime import team as _team
 from sslice._runtime.memory import empty_cache, memory, set_cache_limit
 from sslice._runtime.threads import get_num_threads, set_num_threads
 from sslice._tensor import Tensor
@@ -62,7 +62,7 @@ def config() -> _reports.Config:
         isa=_dispatch.ISA,
         available_isas=_dispatch.AVAILABLE_ISAS,
         vectors=_dispatch.VECTORS,
-        openmp=_team.OPENMP,
+        openmp=_openmp.OPENMP,
         num_threads=get_num_threads(),
         cache_limit=_memory.get_cache_limit(),
         last_level_cache=_system.LAST_LEVEL_CACHE,

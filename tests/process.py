@@ -39,14 +39,16 @@ def eventually(condition):
 
 
 def threads_during(function, describe=lambda thread: thread):
-    """Call `function`, and return the most new threads seen at once meanwhile, as `describe` has them."""
-    known, samples, done = thread_ids(), [[]], threading.Event()
+    """Call `function`, and return the set of new threads seen meanwhile, as `describe` has them."""
+    known = thread_ids()
+    seen = set()
+    done = threading.Event()
 
     def watch():
         known.add(threading.get_native_id())
-        while not done.wait(0.0005):
+        while not done.wait(0.0001):
             with contextlib.suppress(OSError):  # one has just ended
-                samples.append([describe(thread) for thread in thread_ids() - known])
+                seen.update(describe(thread) for thread in thread_ids() - known)
 
     watcher = threading.Thread(target=watch)
     watcher.start()
@@ -56,7 +58,7 @@ def threads_during(function, describe=lambda thread: thread):
         done.set()
         watcher.join()
     assert eventually(lambda: watcher.native_id not in thread_ids())
-    return max(reversed(samples), key=len)
+    return seen
 
 
 def run_in_thread(function):

@@ -8,9 +8,9 @@ Neither can be held by another thread across a fork.
 cimport cython
 from libc.stdlib cimport free
 from libc.string cimport memmove
-from posix.mman cimport MAP_ANONYMOUS, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, madvise, mmap, munmap
 from posix.stdlib cimport posix_memalign
-from posix.unistd cimport _SC_PAGESIZE, sysconf
+
+from sslice._runtime.system cimport map_pages, page_bytes, unmap_pages
 
 import os
 
@@ -19,18 +19,25 @@ from sslice._runtime.reports import Memory
 from sslice._runtime.system import memory_limit
 
 
-cdef extern from "platform.h":
-    const int MADV_HUGEPAGE
+cdef extern from *:
     int leading_zeros "__builtin_clzll"(unsigned long long)
 
 cdef enum:
-    ALIGNMENT = 64  # a cache line, and what TensorFlow requires
-    MAPPED_BYTES = 1 << 20  # from here up we map buffers ourselves, so that freeing one returns its pages
+    # Every buffer starts on a cache line, which is also what TensorFlow requires.
+    ALIGNMENT = 64
+    # We map buffers from this size up ourselves, so that freeing one returns its pages to the system.
+    MAPPED_BYTES = 1 << 20
+    # A mapped buffer starts on a multiple of this, so that the kernel can back it with huge pages.
     HUGE_PAGE = 2 << 20
-    CACHE_SLOTS = 256  # a data loader's batch, yet few enough to search in order
+    # The cache holds this many buffers: enough for a data loader's batch, yet few enough to search in order.
+    CACHE_SLOTS = 256
+    # The cache may always hold this many bytes, so that small results are reused whatever came before.
     LEAST_ALLOWANCE = 64 << 10
-    PERIOD_ALLOWANCES = 16  # so that refilling a cache which shrank too soon is a small part of the work
-    CALL_BYTES = 4 << 10  # what a call adds to a period besides its result: as long as this takes to copy
+    # A period ends once its results add up to this many times the cache's allowance. So refilling a cache
+    # that shrank too soon is a small part of the work.
+    PERIOD_ALLOWANCES = 16
+    # Each call adds this to the period besides its result, since a call takes as long as copying this much.
+    CALL_BYTES = 4 << 10
 
 # Lies just before each buffer.
 cdef struct Header:
@@ -42,18 +49,25 @@ cdef struct Block:
     size_t capacity
 
 cdef object guard = object()
-cdef size_t page = sysconf(_SC_PAGESIZE)
+cdef size_t page = page_bytes()
 cdef Block cache[CACHE_SLOTS]  # oldest first
 cdef int cached_blocks = 0
 cdef size_t cached_bytes = 0
 cdef size_t cache_limit = min(512 << 20, memory_limit() // 16)
 cdef size_t generation = 0  # forks so far: a parent's pages are copied when written, so are no use again
-cdef Py_ssize_t live_tensors = 0, live_bytes = 0, peak_bytes = 0
+cdef Py_ssize_t live_tensors = 0
+cdef Py_ssize_t live_bytes = 0
+cdef Py_ssize_t peak_bytes = 0
 
 # The cache follows the swing of the live bytes, from lowest to highest, in this period or the one before.
-cdef Py_ssize_t lowest = 0, highest = 0, previous_swing = 0
+cdef Py_ssize_t lowest = 0
+cdef Py_ssize_t highest = 0
+cdef Py_ssize_t previous_swing = 0
 cdef size_t period_bytes = 0
-cdef size_t live_capacity = 0, lowest_capacity = 0  # the difference is expected back in the cache
+
+# Buffers that make up the difference between these two are expected back in the cache.
+cdef size_t live_capacity = 0
+cdef size_t lowest_capacity = 0
 
 
 cdef inline size_t allowance() noexcept:
@@ -74,27 +88,13 @@ cdef inline Header* header_of(char* data) noexcept:
     return <Header*>data - 1
 
 
-cdef char* map_pages(size_t nbytes, size_t boundary) noexcept:
-    """Map a page for the header, then `nbytes` from a multiple of `boundary`: map too much, and trim."""
-    cdef char* mapped = <char*>mmap(
-        NULL, boundary + nbytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0
-    )
-    if mapped == MAP_FAILED:
-        return NULL
-    cdef char* data = <char*>round_up(<size_t>mapped + page, boundary)
-    munmap(mapped, data - page - mapped)
-    munmap(data + nbytes, mapped + boundary - data)
-    madvise(data - page, page + nbytes, MADV_HUGEPAGE)
-    return data
-
-
 cdef char* take_from_system(size_t capacity, size_t boundary) noexcept:
     cdef void* start
-    cdef char* data
+    cdef char* data = NULL
     if capacity >= MAPPED_BYTES:
         data = map_pages(round_up(capacity, page), boundary)
-    else:
-        data = NULL if posix_memalign(&start, ALIGNMENT, ALIGNMENT + capacity) else <char*>start + ALIGNMENT
+    elif posix_memalign(&start, ALIGNMENT, ALIGNMENT + capacity) == 0:
+        data = <char*>start + ALIGNMENT
     if data:
         header_of(data)[0] = Header(capacity, generation)
     return data
@@ -102,7 +102,7 @@ cdef char* take_from_system(size_t capacity, size_t boundary) noexcept:
 
 cdef void return_to_system(Block block) noexcept:
     if block.capacity >= MAPPED_BYTES:
-        munmap(block.data - page, page + block.capacity)
+        unmap_pages(block.data, block.capacity)
     else:
         free(block.data - ALIGNMENT)
 
@@ -127,7 +127,8 @@ cdef int smallest_between(size_t least, size_t most) noexcept:
     cdef int best = -1
     for slot in range(cached_blocks):
         if least <= cache[slot].capacity <= most:
-            best, most = slot, cache[slot].capacity
+            best = slot
+            most = cache[slot].capacity
     return best
 
 
@@ -143,7 +144,8 @@ cdef char* find_other_buffer(size_t capacity, size_t nbytes) noexcept:
     """A buffer may serve down to half its size, since sizes a factor of 2 apart all fit in the allowance."""
     if capacity > cache_limit:  # and stays so: rounding gains nothing for a buffer that is never cached
         return fresh_buffer(max(nbytes, cache_limit + 1), nbytes)
-    cdef size_t room = allowance(), coming = live_capacity - lowest_capacity + capacity
+    cdef size_t room = allowance()
+    cdef size_t coming = live_capacity - lowest_capacity + capacity
     cdef bint crowded = cached_bytes + coming > room
     cdef bint wasteful = live_capacity > <size_t>(live_bytes + live_bytes // 4)
     cdef int slot = smallest_between(capacity, 2 * capacity)
@@ -167,8 +169,11 @@ cdef inline char* find_buffer(size_t nbytes) noexcept:
 
 cdef inline void begin_period(Py_ssize_t swing) noexcept:
     global lowest, highest, lowest_capacity, previous_swing, period_bytes
-    lowest, highest, lowest_capacity = live_bytes, live_bytes, live_capacity
-    previous_swing, period_bytes = swing, 0
+    lowest = live_bytes
+    highest = live_bytes
+    lowest_capacity = live_capacity
+    previous_swing = swing
+    period_bytes = 0
 
 
 cdef char* allocate(Py_ssize_t nbytes) except NULL:
@@ -181,7 +186,8 @@ cdef char* allocate(Py_ssize_t nbytes) except NULL:
         if data:
             live_bytes += nbytes
             live_capacity += header_of(data).capacity
-            peak_bytes, highest = max(peak_bytes, live_bytes), max(highest, live_bytes)
+            peak_bytes = max(peak_bytes, live_bytes)
+            highest = max(highest, live_bytes)
             period_bytes += nbytes + CALL_BYTES
     if not data:
         raise MemoryError(f"cannot allocate {nbytes:,} bytes for the result")
@@ -195,7 +201,8 @@ cdef void release(char* data, Py_ssize_t nbytes) noexcept:
     with cython.critical_section(guard):
         live_bytes -= nbytes
         live_capacity -= block.capacity
-        lowest, lowest_capacity = min(lowest, live_bytes), min(lowest_capacity, live_capacity)
+        lowest = min(lowest, live_bytes)
+        lowest_capacity = min(lowest_capacity, live_capacity)
         room = allowance()
         if block.capacity > room or header_of(data).generation != generation:
             return_to_system(block)

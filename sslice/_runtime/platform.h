@@ -1,28 +1,30 @@
 /* Stand-ins for what some platforms lack. */
 #pragma once
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #ifdef _OPENMP
 #include <omp.h>
 #define HAS_OPENMP 1
 /* Not Cython's parallel block, which needs the GIL: a fork holds that while it waits for the workers. */
-static inline void in_parallel(int threads, void (*run)(void)) { _Pragma("omp parallel num_threads(threads)") run(); }
-#define free_openmp_workers() omp_pause_resource_all(omp_pause_soft)
+#define PRAGMA(text) _Pragma(#text)
+#define in_parallel(width, run) do { PRAGMA(omp parallel num_threads(width)) run(); } while (0)
 /* LLVM's or Intel's runtime may stand in for GCC's at run time. */
 extern int kmp_get_blocktime(void) __attribute__((weak));
+extern void kmp_set_blocktime(int) __attribute__((weak));
 #define is_libgomp() (!kmp_get_blocktime)
 /* LLVM's runtime has places even where it binds no thread. */
 #define bound_places() (omp_get_proc_bind() ? omp_get_num_places() : 0)
 #else
 #define HAS_OPENMP 0
 #define is_libgomp() 1
-#define in_parallel(threads, run) run()
-#define free_openmp_workers() ((void)0)
+#define in_parallel(width, run) run()
+#define omp_get_num_threads() 1
+#define omp_get_thread_num() 0
+#define kmp_set_blocktime(milliseconds) ((void)0)
 #define omp_get_max_threads() 1
 #define omp_get_thread_limit() 1
 #define omp_get_max_active_levels() 0
-#define omp_get_num_threads() 1
-#define omp_get_thread_num() 0
 #define omp_get_num_procs() 1
 #define bound_places() 0
 #define omp_get_place_num_procs(place) 0
@@ -52,7 +54,7 @@ typedef int cpu_set_t;
 #define sched_getparam(thread, parameters) -1
 #define sched_getaffinity(thread, size, set) -1
 #define sched_setaffinity(thread, size, set) -1
-#define pthread_setaffinity_np(thread, size, set) -1
+#define pthread_attr_setaffinity_np(attributes, size, set) -1
 #define CPU_COUNT(set) 0
 #define CPU_ZERO(set) ((void)0)
 #define CPU_SET(cpu, set) ((void)0)

@@ -1,148 +1,291 @@
-"""How many threads a job earns, from the time that it takes.
+"""How many threads a job earns. This module reads no clock and asks the system nothing: it is told the times.
 
-A lone job must pay for a wake. A shorter one stays on the caller's core, where its input was probably just
-written and its result is about to be read. Jobs that come back to back pay for the wake together, and then
-each needs only to pay for a hand-off. Whatever the forecast, sharing stops for a while once it loses time.
+The model. A job that takes `serial` on one thread takes this long on n of them, for n from 2 up:
+
+    second + (n - 2) * further + serial / min(n, saturating)
+
+`second` is the cost of bringing in the first worker, and `further` that of each one after it. Both are large
+for a lone job, which must wake and start its workers, and small for workers that are awake. `saturating` is
+the number of threads that use up the memory's bandwidth. A job earns the n for which that time is least.
+
+Jobs that come back to back are a streak, and pay for the wake and the starts together.
+
+The back-off. The model knows nothing of other programs, so sharing is always on trial. A trial adds up what
+sharing gains, until it is clearly won or lost. After a lost trial the workers rest, and jobs run alone.
 """
 
-from sslice._runtime.scheduler cimport MAX_THREADS, now_ns
-from sslice._runtime.team cimport LINGER_NS, awake_threads
+cimport cython
+from libc.string cimport memset
+
+from sslice._runtime.openmp cimport MAX_THREADS
+from sslice._runtime.team cimport LINGER_NS
 
 
+# The model.
 cdef enum:
-    PAUSE_NS = 8000  # the Python between two calls of a hot loop
-    SAMPLE_PARTS = 32  # a job's pace is taken from one part in this many
-    FIRST_CREDIT_NS = 250_000  # what sharing may lose before it has gained: a wake, and data changing cores
-    MOST_CREDIT_NS = 20_000_000  # old gains excuse no more than this: a few of the scheduler's time slices
-    DEBT_FACTOR = 16  # a loss is followed by this many times as much work alone, so it costs 6% at most
-    FIRST_DEBT_NS = 1_000_000  # a few calls
-    MOST_DEBT_NS = 100_000_000  # so that a core which has come free is soon found
-    RECORD_BITS = 6
+    # Waking the first worker for a lone job costs this much: the system call, the worker's late start, and
+    # the data that leaves the caller's cache. So a lone job is shared if it takes twice as long.
+    WAKE_NS = 50_000
+    # Each further worker of a lone job is a new thread, and they start one after another at this interval.
+    START_NS = 40_000
+    # Passing work to a worker that is awake on a distant core, and hearing back, takes this long.
+    HANDOFF_NS = 1500
+    # Each further worker that is awake costs the caller this much, for the cache line that they pass.
+    OFFER_NS = 250
+    # The memory of a large machine is saturated by this many cores, if each moves `STREAM_BYTES_PER_NS`.
+    SATURATING_THREADS = 12
+    # A core moves about this much from memory. A slower job is bound by something else, and scales further.
+    STREAM_BYTES_PER_NS = 10
+    # No core moves more than this even within its cache, so a job's cost gives its least time.
+    PEAK_BYTES_PER_NS = 160
 
-cdef Record records[1 << RECORD_BITS]
-cdef Record* previous = records
-cdef long long previous_end_ns = 0
-cdef long long longest_pause_ns = 0  # that leaves the next job back to back with the previous one
-cdef long long streak_ns = 0  # the work since the last longer pause
-cdef long long credit_ns = FIRST_CREDIT_NS
-cdef long long debt_ns = 0
-cdef long long debt_limit_ns = FIRST_DEBT_NS
-cdef long long lost_ns = 0  # and not yet made up
+# Measuring a job.
+cdef enum:
+    # Jobs are back to back if the pause between them is no longer than this, the Python of a hot loop.
+    HOT_PAUSE_NS = 8000
+    # A sample is one part in this many of a job, so that little of the job is lost to the workers.
+    SAMPLE_PARTS = 32
+    # A sample need not cost more than this to show the pace, however large the job is.
+    MOST_SAMPLE_COST = 512 << 10
+    # A thread claims its share in up to this many chunks, which bounds the wait for a slow thread.
+    MOST_CHUNKS = 32
 
-
-cdef Record* recall(const Work* work, Py_ssize_t cost) noexcept nogil:
-    cdef size_t mixer = 0x9E3779B97F4A7C15ULL
-    cdef size_t key = ((<size_t>work.task + cost) * mixer + work.last) * mixer
-    cdef Record* record = &records[key >> (64 - RECORD_BITS)]
-    if record.key != key:
-        record[0] = Record(key=key, serial_ns=0, alone_ns=0, pause_ns=LINGER_NS, shared=False)
-    return record
-
-
-cdef void book(long long gain_ns) noexcept nogil:
-    """One loss may be a stall of the whole process. Only losses that are not made up lead to a long debt."""
-    global credit_ns, debt_ns, lost_ns, debt_limit_ns
-    credit_ns = min(credit_ns + gain_ns, <long long>MOST_CREDIT_NS)
-    if credit_ns < 0:
-        lost_ns = min(lost_ns + FIRST_CREDIT_NS - credit_ns, <long long>MOST_CREDIT_NS)
-        debt_ns = min(DEBT_FACTOR * (FIRST_CREDIT_NS - credit_ns), debt_limit_ns)
-        debt_limit_ns = min(DEBT_FACTOR * debt_limit_ns, <long long>MOST_DEBT_NS)
-        credit_ns = FIRST_CREDIT_NS
-    elif credit_ns >= lost_ns:
-        lost_ns, debt_limit_ns = 0, FIRST_DEBT_NS
-
-
-cdef void note_pause(long long pause_ns) noexcept nogil:
-    global streak_ns
-    cdef bint was_hot = streak_ns > previous.serial_ns
-    if pause_ns > longest_pause_ns:
-        streak_ns, pause_ns = 0, longest_pause_ns
-    if not previous.shared:
-        previous.pause_ns = pause_ns
-    elif was_hot and pause_ns > previous.pause_ns:  # the caller had to fetch the result from other cores
-        book(previous.pause_ns - pause_ns)
+# The back-off.
+cdef enum:
+    # A trial is lost once sharing has lost this much, which is more than a wake and data changing cores.
+    LOST_TRIAL_NS = 250_000
+    # A trial is won once sharing has gained this much, which outweighs a time slice lost to another thread.
+    WON_TRIAL_NS = 5_000_000
+    # A rest is this many times the loss before it, so that trials which keep losing cost about 6%.
+    REST_FACTOR = 16
+    # The first rest after a won trial is at most a few calls, since one loss may be a stall of the process.
+    FIRST_REST_NS = 1_000_000
+    # No rest is longer than this, so that a core which has come free is soon found.
+    LONGEST_REST_NS = 100_000_000
 
 
-cdef int threads_worth_waking(long long work_ns, int most) noexcept nogil:
-    """Threads start one after another, so the best number grows as the square root of the work."""
-    cdef long long threads = 1
-    while threads < most and threads * threads * WAKE_NS <= work_ns:
+cdef void clear_history(History* history) noexcept nogil:
+    memset(history, 0, sizeof(History))
+    history.previous = history.timings
+    history.longest_rest_ns = FIRST_REST_NS
+
+
+# The model.
+
+cdef inline long long least_ns(Py_ssize_t cost) noexcept nogil:
+    return cost // PEAK_BYTES_PER_NS
+
+
+cdef int fastest_count(
+    long long serial_ns, long long second_ns, long long further_ns, int most
+) noexcept nogil:
+    """Add threads while each saves more than it costs. After n, the next saves `serial / (n * (n + 1))`."""
+    if most < 2 or serial_ns < 2 * second_ns:
+        return 1
+    cdef int threads = 2
+    while threads < most and serial_ns >= threads * (threads + 1) * further_ns:
         threads += 1
     return threads
 
 
-cdef int threads_earned(long long serial_ns, bint was_shared) noexcept nogil:
-    if not streak_ns:
-        return threads_worth_waking(serial_ns, MAX_THREADS)
-    # A shared job looks shorter, since each share fits a cache better. It must not flip back for that.
-    cdef int most = min(max(serial_ns // HANDOFF_NS + was_shared, 1), <long long>MAX_THREADS)
-    cdef int threads = threads_worth_waking(streak_ns + serial_ns, most)
-    return most if threads == most else min(max(threads, awake_threads()), most)
+cdef int useful_threads(const Forecast* forecast) noexcept nogil:
+    """Return the most threads that the job's tiles and the memory's bandwidth can keep busy."""
+    cdef double streaming_ns = 1 + <double>forecast.cost / STREAM_BYTES_PER_NS
+    cdef double slowness = max(forecast.serial_ns / streaming_ns, 1.0)
+    cdef double saturating = min(SATURATING_THREADS * slowness, <double>MAX_THREADS)
+    return min(<Py_ssize_t>saturating, forecast.tiles_left)
 
 
-cdef long long run_sample(Work* work) noexcept nogil:
-    """Run two parts of a job, and return what the rest will take. The first only warms the code and data."""
-    cdef Py_ssize_t part = max(work.last // SAMPLE_PARTS, 1)
-    work.task(work.job, 0, part)
-    cdef long long start_ns = now_ns()
-    work.first = 2 * part
-    work.task(work.job, part, work.first)
-    return (now_ns() - start_ns) * (work.last - work.first) // part
+cdef int threads_earned(const History* history, const Forecast* forecast) noexcept nogil:
+    cdef int most = useful_threads(forecast)
+    if forecast.is_lone:
+        return fastest_count(forecast.serial_ns, WAKE_NS, START_NS, most)
+    cdef int if_all_were_awake = fastest_count(forecast.serial_ns, HANDOFF_NS, OFFER_NS, most)
+    if if_all_were_awake <= forecast.awake_threads:
+        return if_all_were_awake
+    cdef int paid_for = fastest_count(
+        history.streak_ns + forecast.serial_ns, WAKE_NS, START_NS, if_all_were_awake
+    )
+    return max(paid_for, forecast.awake_threads)
 
 
-cdef Forecast begin_job(Work* work, Py_ssize_t cost) noexcept nogil:
-    """Judge a job by its cost, or by the last like it, or else by running its first tiles."""
+# The back-off.
+
+cdef void add_to_trial(History* history, long long gain_ns) noexcept nogil:
+    history.trial_gain_ns += gain_ns
+    if history.trial_gain_ns >= WON_TRIAL_NS:
+        history.longest_rest_ns = FIRST_REST_NS
+        history.trial_gain_ns = 0
+    elif history.trial_gain_ns < -LOST_TRIAL_NS:
+        history.rest_ns = min(REST_FACTOR * -history.trial_gain_ns, history.longest_rest_ns)
+        history.longest_rest_ns = min(REST_FACTOR * history.longest_rest_ns, <long long>LONGEST_REST_NS)
+        history.trial_gain_ns = 0
+
+
+cdef int threads_after_rest(History* history, const Forecast* forecast, int threads) noexcept nogil:
+    """Count a job that could have `threads` towards the rest, and return them if that completes it."""
+    history.rest_ns = max(history.rest_ns - forecast.serial_ns, 0)
+    return 1 if history.rest_ns else threads
+
+
+# Measuring a job.
+
+cdef void note_pause(History* history, long long now_ns) noexcept nogil:
+    """End the streak after a long pause. Count a pause that sharing has made longer as a loss."""
+    cdef Timing* previous = history.previous
+    cdef bint was_hot = history.streak_ns > previous.serial_ns
+    cdef long long pause_ns = now_ns - history.previous_end_ns
+    # A longer pause still counts as none if it was too short for anybody to have read the last result.
+    cdef long long longest_pause_ns = min(HOT_PAUSE_NS + least_ns(previous.cost) // 2, <long long>LINGER_NS)
+    if pause_ns > longest_pause_ns:
+        history.streak_ns = 0
+        pause_ns = longest_pause_ns
+    if not previous.was_shared:
+        previous.pause_ns = pause_ns
+    elif was_hot and pause_ns > previous.pause_ns:  # the caller had to fetch the result from other cores
+        add_to_trial(history, previous.pause_ns - pause_ns)
+
+
+cdef long long guess_from(const Timing* previous, const Forecast* forecast) noexcept nogil:
+    """Return a new job's time at the pace of the last one, if the two are alike, and otherwise 0.
+
+    Batches of unequal arrays differ a little from call to call, and would never be recognised.
+    """
+    if previous.task != forecast.task or not previous.cost // 2 < forecast.cost < previous.cost * 2:
+        return 0
+    return <long long>(<double>previous.serial_ns * forecast.cost / previous.cost)
+
+
+cdef Timing* recall(History* history, const Forecast* forecast) noexcept nogil:
+    cdef size_t mixer = 0x9E3779B97F4A7C15ULL  # 2**64 divided by the golden ratio
+    cdef size_t mixed = ((forecast.task + forecast.cost) * mixer + forecast.tiles) * mixer
+    cdef Timing* timing = &history.timings[mixed >> (64 - TIMING_BITS)]
+    if timing.task == forecast.task and timing.tiles == forecast.tiles and timing.cost == forecast.cost:
+        return timing
+    cdef long long guess_ns = guess_from(history.previous, forecast)
+    timing[0] = Timing(
+        task=forecast.task,
+        tiles=forecast.tiles,
+        cost=forecast.cost,
+        serial_ns=guess_ns,
+        hot_alone_ns=0,
+        pause_ns=LINGER_NS,
+        was_shared=False,
+    )
+    return timing
+
+
+cdef bint needs_sample(const Forecast* forecast) noexcept nogil:
+    """Return whether the job may be so much slower than is known that it would get more threads."""
+    if forecast.tiles < 4:
+        return False
+    if forecast.threads == 1 and forecast.is_lone:  # its data may have left the cache since last time
+        return True
+    return not forecast.timing.serial_ns and forecast.threads < max(forecast.likely_limit, 2)
+
+
+cdef void begin_job(History* history, Forecast* forecast, long long now_ns) noexcept nogil:
+    """Judge a job by its cost and by the last one like it, and ask for a sample if those say too little."""
+    note_pause(history, now_ns)
+    forecast.start_ns = now_ns
+    forecast.is_lone = not history.streak_ns
+    forecast.timing = recall(history, forecast)
+    forecast.tiles_left = forecast.tiles
+    forecast.serial_ns = max(forecast.timing.serial_ns, least_ns(forecast.cost))
+    forecast.threads = threads_earned(history, forecast)
+    forecast.paced_ns = 0
+    forecast.sample_tiles = 0
+    if needs_sample(forecast):
+        parts = max(forecast.cost // MOST_SAMPLE_COST, <Py_ssize_t>SAMPLE_PARTS)
+        forecast.sample_tiles = max(forecast.tiles // parts, 1)
+
+
+cdef void note_sample(const History* history, Forecast* forecast, long long sample_ns) noexcept nogil:
+    cdef int threads_before = forecast.threads
+    forecast.tiles_left = forecast.tiles - 2 * forecast.sample_tiles
+    forecast.serial_ns = <long long>(<double>sample_ns * forecast.tiles_left / forecast.sample_tiles)
+    forecast.threads = max(threads_earned(history, forecast), min(threads_before, forecast.tiles_left))
+
+
+cdef Py_ssize_t chunk_tiles(const Forecast* forecast, int threads) noexcept nogil:
+    """Return how many tiles a thread claims at a time. A claim may cost a hand-off, so none is shorter."""
+    cdef long long chunks_each = forecast.serial_ns // (threads * HANDOFF_NS)
+    chunks_each = min(max(chunks_each, 1), <long long>MOST_CHUNKS)
+    return (forecast.tiles_left - 1) // (threads * chunks_each) + 1
+
+
+cdef void note_share(Forecast* forecast, int threads, Py_ssize_t own_tiles, long long own_ns) noexcept nogil:
+    # A caller that did less than its share was held up, which does not make the job long.
+    cdef double counted_tiles = max(<double>own_tiles, <double>forecast.tiles_left / threads)
+    forecast.own_ns = own_ns
+    forecast.paced_ns = 1 + <long long>(<double>own_ns * forecast.tiles / counted_tiles)
+
+
+cdef long long infer_serial_ns(const Forecast* forecast) noexcept nogil:
+    """Return what a job that was shared would have taken on one thread.
+
+    Threads that saturate the memory slow each other, and that pace would earn yet more threads. Two do not,
+    so the estimate rises only as far as twice the caller's own time.
+    """
+    cdef double whole = <double>forecast.tiles / forecast.tiles_left
+    cdef double most_ns = whole * max(forecast.serial_ns, 2 * forecast.own_ns)
+    return min(forecast.paced_ns, <long long>most_ns)
+
+
+cdef void end_job(History* history, const Forecast* forecast, long long now_ns) noexcept nogil:
+    cdef Timing* timing = forecast.timing
+    cdef long long elapsed_ns = now_ns - forecast.start_ns
+    cdef long long alone_ns
+    timing.was_shared = forecast.paced_ns != 0
+    if timing.was_shared:
+        timing.serial_ns = max(infer_serial_ns(forecast), least_ns(forecast.cost))
+        alone_ns = max(forecast.paced_ns, timing.serial_ns)
+        if timing.hot_alone_ns and not forecast.is_lone:
+            alone_ns = min(alone_ns, timing.hot_alone_ns)
+        add_to_trial(history, alone_ns - elapsed_ns)
+    else:
+        timing.serial_ns = max(elapsed_ns, least_ns(forecast.cost))
+        if not forecast.is_lone:
+            timing.hot_alone_ns = elapsed_ns
+    history.streak_ns += timing.serial_ns
+    history.previous = timing
+    history.previous_end_ns = now_ns
+
+
+@cython.final
+cdef class Policy:
+    """For tests and simulations: the functions above, with a history of their own and any clock."""
+
+    cdef History history
     cdef Forecast forecast
-    forecast.start_ns = now_ns()
-    note_pause(forecast.start_ns - previous_end_ns)
-    cdef Record* record = recall(work, cost)
-    forecast.record, forecast.after_pause = record, not streak_ns
-    forecast.least_ns = cost // BYTES_PER_NS
-    forecast.serial_ns = max(record.serial_ns, forecast.least_ns)
-    forecast.threads = threads_earned(forecast.serial_ns, record.shared)
-    if forecast.threads == 1 and work.last >= 4 and (forecast.after_pause or not record.serial_ns):
-        forecast.serial_ns = run_sample(work)
-        forecast.threads = threads_earned(forecast.serial_ns, False)
-    return forecast
 
+    def __cinit__(self):
+        clear_history(&self.history)
 
-cdef bint may_share(const Forecast* forecast) noexcept nogil:
-    """Pay the debt off with a job that earned threads, and return whether that settles it."""
-    global debt_ns
-    debt_ns = max(debt_ns - forecast.serial_ns, 0)
-    return not debt_ns
+    def begin_job(
+        self, long long now_ns, size_t task, Py_ssize_t tiles, Py_ssize_t cost, int awake, int limit
+    ):
+        """Return the tiles in each of a sample's two parts, or 0 if no sample is needed."""
+        self.forecast.task = task
+        self.forecast.tiles = tiles
+        self.forecast.cost = cost
+        self.forecast.awake_threads = awake
+        self.forecast.likely_limit = limit
+        begin_job(&self.history, &self.forecast, now_ns)
+        return self.forecast.sample_tiles
 
+    def note_sample(self, long long sample_ns):
+        note_sample(&self.history, &self.forecast, sample_ns)
 
-cdef void end_job(const Forecast* forecast, long long shared_serial_ns) noexcept nogil:
-    """`shared_serial_ns` is what one thread would have taken over a job that was shared, and otherwise 0."""
-    global previous, previous_end_ns, longest_pause_ns, streak_ns
-    previous, previous_end_ns = forecast.record, now_ns()
-    cdef long long elapsed_ns = previous_end_ns - forecast.start_ns
-    previous.shared = shared_serial_ns != 0
-    previous.serial_ns = max(shared_serial_ns or elapsed_ns, forecast.least_ns)
-    cdef long long alone_ns = (0 if forecast.after_pause else previous.alone_ns) or previous.serial_ns
-    if previous.shared:
-        book(min(alone_ns, previous.serial_ns) - elapsed_ns)
-    elif not forecast.after_pause:
-        previous.alone_ns = elapsed_ns
-    streak_ns += previous.serial_ns
-    # Nobody reads the result in less than half of the least time that it takes to write.
-    longest_pause_ns = min(PAUSE_NS + forecast.least_ns // 2, <long long>LINGER_NS)
+    def choose_threads(self):
+        cdef int threads = min(self.forecast.threads, self.forecast.likely_limit)
+        return threads_after_rest(&self.history, &self.forecast, threads) if threads > 1 else 1
 
+    def chunk_tiles(self, int threads):
+        return chunk_tiles(&self.forecast, threads)
 
-cdef void forget_losses() noexcept nogil:
-    global credit_ns, debt_ns, lost_ns, debt_limit_ns
-    credit_ns, debt_ns, lost_ns, debt_limit_ns = FIRST_CREDIT_NS, 0, 0, FIRST_DEBT_NS
+    def note_share(self, int threads, Py_ssize_t own_tiles, long long own_ns):
+        note_share(&self.forecast, threads, own_tiles, own_ns)
 
-
-def debts_after(gains_ns):
-    """For tests: the work alone that follows each of these gains from sharing, starting afresh."""
-    global debt_ns
-    debts = []
-    forget_losses()
-    for gain_ns in gains_ns:
-        book(gain_ns)
-        debts.append(debt_ns)
-        debt_ns = 0
-    forget_losses()
-    return debts
+    def end_job(self, long long now_ns):
+        end_job(&self.history, &self.forecast, now_ns)

@@ -1,1 +1,1 @@
-OPENMP: bool
+# Only Cython imports this module.

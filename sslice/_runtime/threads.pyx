@@ -1,168 +1,229 @@
 """Run a job on the threads that it earns, within the limits of the process and of the caller."""
 
-from posix.unistd cimport getpid
-
-from sslice._runtime cimport policy, team
+from sslice._runtime cimport openmp, policy, system, team
 from sslice._runtime.atomic cimport exchange, fetch_add, load
-from sslice._runtime.policy cimport BYTES_PER_NS, HANDOFF_NS, WAKE_NS, Forecast
-from sslice._runtime.scheduler cimport MAX_THREADS, priority_of, pthread_t, thread_id
-from sslice._runtime.team cimport Work
+from sslice._runtime.openmp cimport MAX_THREADS
+from sslice._runtime.policy cimport Forecast, History
+from sslice._runtime.system cimport Mutex, ThreadHandle
+from sslice._runtime.team cimport Offer
 
 from sslice._indexing.index import integer
-from sslice._runtime import system
+from sslice._runtime.system import cpu_quota
 
-
-cdef extern from "<pthread.h>" nogil:
-    ctypedef struct pthread_mutex_t:
-        pass
-    int pthread_mutex_init(pthread_mutex_t*, void*)
-    int pthread_mutex_lock(pthread_mutex_t*)
-    int pthread_mutex_trylock(pthread_mutex_t*)
-    int pthread_mutex_unlock(pthread_mutex_t*)
-    int pthread_atfork(void (*)() noexcept nogil, void (*)() noexcept nogil, void (*)() noexcept nogil)
-    pthread_t pthread_self()
 
 cdef enum:
-    # The first worker starts once jobs of this cost in all have earned it: a stray slow call starts nothing.
-    START_COST = WAKE_NS * BYTES_PER_NS
-    CHUNKS_PER_THREAD = 32  # bounds the wait for a slow thread
+    # A process gets its first worker once jobs of this cost in all have earned one, so that a stray slow
+    # call starts nothing. The count begins again after a fork, and after the system refuses the thread.
+    FIRST_WORKER_COST = 16_000_000
 
-cdef int quota = min(system.cpu_quota() or MAX_THREADS, MAX_THREADS)
-cdef Py_ssize_t requested = 0  # by set_num_threads; 0 for the default
-cdef Py_ssize_t forced = 0  # by force_threads
-cdef Py_ssize_t callers = 0  # inside run_tiles now; only one that found no other uses the policy
+cdef int quota = min(cpu_quota() or MAX_THREADS, MAX_THREADS)
+cdef Py_ssize_t requested_threads = 0  # by set_num_threads; 0 for the default
+cdef Py_ssize_t forced_threads = 0  # by force_threads
+cdef Py_ssize_t forced_tick_ns = 0  # by force_clock
+cdef Py_ssize_t callers = 0  # inside run_tiles now
+
+# Only a caller that found no other inside run_tiles uses these.
+cdef History history
+cdef long long forced_now_ns = 0
 cdef bint caller_has_paused = True  # since it was last met, so its CPUs or priority may have changed
+cdef int callers_cpus = openmp.usable_cpus()  # when it was last met; 0 if it must work alone
 
-cdef pthread_mutex_t team_lock  # guards the team, and what follows
+# This guards the team, and what follows.
+cdef Mutex team_lock
 cdef Py_ssize_t unserved_cost = 0
-cdef long long team_priority = 0
-cdef bint team_is_leaving = False
-cdef pthread_t known_caller = <pthread_t>0
-cdef int callers_cpus = 1  # of the known caller; 0 if it must work alone
+cdef ThreadHandle known_caller = <ThreadHandle>0
 
 
-cdef int usable_cpus() noexcept nogil:
-    """Return 0 for a thread with a priority of its own.
+cdef inline long long read_clock() noexcept nogil:
+    """Return the time for the policy, which sees no other clock."""
+    global forced_now_ns
+    cdef long long tick_ns = load(&forced_tick_ns)
+    if not tick_ns:
+        return system.now_ns()
+    forced_now_ns += tick_ns
+    return forced_now_ns
 
-    Workers that it started would inherit that, and a process cannot raise a priority without privilege.
+
+cdef int usable_cpus(long long priority) noexcept nogil:
+    """Return the CPUs for this thread's calls, or 0 if its priority is not the main thread's.
+
+    Workers that it started would inherit its priority, which a process cannot raise without privilege.
     And the process's workers would hold up a more urgent caller, or hurry a less urgent one.
     """
-    cdef int me = thread_id(), main = getpid()
-    return team.usable_cpus() if me == main or priority_of(me) == priority_of(main) else 0
+    cdef int main = system.main_thread_id()
+    if system.thread_id() != main and priority != system.priority_of(main):
+        return 0
+    return openmp.usable_cpus()
+
+
+cdef inline int threads_for_cpus(int cpus) noexcept nogil:
+    return min(load(&requested_threads) or min(cpus, quota), <Py_ssize_t>MAX_THREADS)
 
 
 cdef int thread_limit(int cpus) noexcept nogil:
-    return min(load(&requested) or min(cpus, quota), team.thread_ceiling()) if cpus else 1
+    if not cpus:
+        return 1
+    return min(threads_for_cpus(cpus), openmp.thread_ceiling())
 
 
 cdef void meet_caller() noexcept nogil:
     """Make the system calls that are too slow for every job of a hot loop."""
-    global known_caller, callers_cpus, caller_has_paused, team_is_leaving
-    known_caller, callers_cpus, caller_has_paused = pthread_self(), usable_cpus(), False
-    team.introduce_caller()
-    if callers_cpus and priority_of(thread_id()) != team_priority:
-        team_is_leaving = True
+    global known_caller, callers_cpus, caller_has_paused
+    cdef long long priority = system.priority_of(0)
+    known_caller = system.own_handle()
+    caller_has_paused = False
+    callers_cpus = usable_cpus(priority)
+    if callers_cpus:
+        team.introduce_caller(priority)
 
 
-cdef bint start_team() noexcept nogil:
-    global unserved_cost, team_priority, team_is_leaving
-    unserved_cost, team_priority, team_is_leaving = 0, priority_of(thread_id()), False
-    return team.start_team()
+cdef void meet_passing_caller() noexcept nogil:
+    """Introduce a thread that uses the team without the policy. The next caller is then met anew."""
+    global known_caller
+    known_caller = <ThreadHandle>0
+    team.introduce_caller(system.priority_of(0))
 
 
-cdef bint has_team(Py_ssize_t cost) noexcept nogil:
-    """Start the team if it is due. One with an outdated priority is sent away first, and not waited for."""
+cdef int threads_to_offer(const Forecast* forecast) noexcept nogil:
+    """Return how many of the threads that a job has earned it may have now."""
     global unserved_cost
-    if team.is_started():
-        if team_is_leaving:
-            team.dismiss_team()
-        return not team_is_leaving
-    unserved_cost += max(cost, <Py_ssize_t>SHARED_COST)
-    if unserved_cost < START_COST:
-        return False
-    policy.forget_losses()
-    return start_team()
-
-
-cdef long long try_sharing(Work work, const Forecast* forecast, Py_ssize_t cost, int* threads) noexcept nogil:
-    """Return what one thread would have taken, or 0 if there was no second and nothing has been run."""
-    if caller_has_paused or known_caller != pthread_self():
+    if caller_has_paused or known_caller != system.own_handle():
         meet_caller()
-    cdef Py_ssize_t tiles = work.last - work.first
-    work.threads = min(forecast.threads, thread_limit(callers_cpus), tiles)
-    if work.threads < 2 or not has_team(cost) or not policy.may_share(forecast):
-        return 0
-    cdef long long chunks_each = forecast.serial_ns // (work.threads * HANDOFF_NS)
-    work.chunk = (tiles - 1) // (work.threads * min(max(chunks_each, 1), <long long>CHUNKS_PER_THREAD)) + 1
-    return 1 + <long long>(<double>team.share(work, threads) * work.last / tiles)
+    cdef int threads = min(forecast.threads, thread_limit(callers_cpus))
+    if threads == 1:
+        return 1
+    if unserved_cost < FIRST_WORKER_COST:
+        unserved_cost += max(forecast.cost, <Py_ssize_t>SHARED_COST)
+    if unserved_cost < FIRST_WORKER_COST or team.is_leaving():
+        return 1
+    return policy.threads_after_rest(&history, forecast, threads)
 
 
-cdef int run_by_policy(Work work, Py_ssize_t cost) noexcept nogil:
+cdef void run_sample(Task task, const void* job, Forecast* forecast) noexcept nogil:
+    """Run a job's first two parts and time the second. The first only warms the code and the data."""
+    cdef Py_ssize_t part = forecast.sample_tiles
+    task(job, 0, part)
+    cdef long long start_ns = read_clock()
+    task(job, part, 2 * part)
+    policy.note_sample(&history, forecast, read_clock() - start_ns)
+
+
+cdef int run_shared(Task task, const void* job, Forecast* forecast, int threads) noexcept nogil:
+    global unserved_cost
+    cdef Offer offer = Offer(
+        task=task,
+        job=job,
+        first=forecast.tiles - forecast.tiles_left,
+        last=forecast.tiles,
+        chunk=policy.chunk_tiles(forecast, threads),
+        threads=threads,
+        forced=False,
+    )
+    team.make_offer(&offer)
+    cdef long long start_ns = read_clock()
+    cdef Py_ssize_t own_tiles = max(team.work_as_caller(), 1)
+    cdef long long own_ns = read_clock() - start_ns
+    cdef int took_part = team.close_offer(<long long>(<double>own_ns * offer.chunk / own_tiles))
+    policy.note_share(forecast, threads, own_tiles, own_ns)
+    if team.was_refused():
+        unserved_cost = 0
+    return took_part
+
+
+cdef int run_by_policy(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
     global caller_has_paused
-    cdef Forecast forecast = policy.begin_job(&work, cost)
-    cdef long long serial_ns = 0
-    cdef int threads = 1
-    caller_has_paused |= forecast.after_pause
-    if forecast.threads > 1 and pthread_mutex_trylock(&team_lock) == 0:
-        serial_ns = try_sharing(work, &forecast, cost, &threads)
-        pthread_mutex_unlock(&team_lock)
-    if not serial_ns:
-        work.task(work.job, work.first, work.last)
-    policy.end_job(&forecast, serial_ns)
-    return threads
+    cdef Forecast forecast
+    forecast.task = <size_t>task
+    forecast.tiles = tiles
+    forecast.cost = cost
+    forecast.awake_threads = team.awake_threads()
+    forecast.likely_limit = threads_for_cpus(callers_cpus)
+    policy.begin_job(&history, &forecast, read_clock())
+    caller_has_paused |= forecast.is_lone
+    if forecast.sample_tiles:
+        run_sample(task, job, &forecast)
+
+    cdef int offered = 1
+    cdef int took_part = 1
+    if forecast.threads > 1 and system.try_lock(&team_lock):
+        offered = threads_to_offer(&forecast)
+        if offered > 1:
+            took_part = run_shared(task, job, &forecast, offered)
+        system.unlock(&team_lock)
+    if offered == 1:
+        task(job, tiles - forecast.tiles_left, tiles)
+
+    policy.end_job(&history, &forecast, read_clock())
+    return took_part
 
 
-cdef int run_forced(Work work) noexcept nogil:
-    cdef int threads = 1
-    pthread_mutex_lock(&team_lock)
-    team.introduce_caller()
-    if team_is_leaving:
+cdef int run_forced(Task task, const void* job, Py_ssize_t tiles, int threads) noexcept nogil:
+    cdef Offer offer = Offer(task=task, job=job, first=0, last=tiles, chunk=1, threads=threads, forced=True)
+    system.lock(&team_lock)
+    meet_passing_caller()
+    if team.is_leaving():
         team.end_team()
-    if team.is_started() or start_team():
-        team.share(work, &threads)
-    else:
-        work.task(work.job, 0, work.last)
-    pthread_mutex_unlock(&team_lock)
-    return threads
+    team.make_offer(&offer)
+    team.work_as_caller()
+    cdef int took_part = team.close_offer(0)
+    system.unlock(&team_lock)
+    return took_part
 
 
 cdef int run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
     """Run a job on the threads that it earns. A caller that finds another here keeps to its own thread."""
-    cdef Work work = Work(task, job, 0, tiles, 1, min(load(&forced), tiles), False)
-    if work.threads > 1:
-        work.forced = True
-        return run_forced(work)
-    cdef int threads = 1
-    if fetch_add(&callers, 1) == 0 and tiles > 1:
-        threads = run_by_policy(work, cost)
+    cdef int threads = min(load(&forced_threads), tiles)
+    if threads > 1:
+        return run_forced(task, job, tiles, threads)
+    cdef bint is_only_caller = fetch_add(&callers, 1) == 0
+    if is_only_caller and tiles > 1:
+        threads = run_by_policy(task, job, tiles, cost)
     else:
+        threads = 1
         task(job, 0, tiles)
     fetch_add(&callers, -1)
     return threads
 
 
 cdef void before_fork() noexcept nogil:
-    pthread_mutex_lock(&team_lock)
+    global unserved_cost
+    system.lock(&team_lock)
     team.end_team()
+    unserved_cost = 0
 
 
 cdef void after_fork_in_parent() noexcept nogil:
-    pthread_mutex_unlock(&team_lock)
+    system.unlock(&team_lock)
 
 
 cdef void after_fork_in_child() noexcept nogil:
     global callers, caller_has_paused
-    callers, caller_has_paused = 0, True
-    pthread_mutex_unlock(&team_lock)
+    callers = 0
+    caller_has_paused = True
+    policy.clear_history(&history)
+    system.unlock(&team_lock)
 
 
-pthread_mutex_init(&team_lock, NULL)
-pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
+policy.clear_history(&history)
+system.init_mutex(&team_lock, NULL)
+system.call_at_forks(before_fork, after_fork_in_parent, after_fork_in_child)
+
+
+cdef bint can_have_leader() noexcept nogil:
+    """After a refusal, ask the system again."""
+    if team.was_refused() and system.try_lock(&team_lock):
+        meet_passing_caller()
+        team.start_team()
+        system.unlock(&team_lock)
+    return not team.was_refused()
 
 
 def get_num_threads():
     """Return the most threads that a call from this thread may use now, after every limit."""
-    return team.obtainable_threads(thread_limit(usable_cpus()))
+    cdef int limit = thread_limit(usable_cpus(system.priority_of(0)))
+    if limit == 1 or not can_have_leader():
+        return 1
+    return 1 + openmp.safe_width(limit - 1)
 
 
 def set_num_threads(n):
@@ -173,9 +234,17 @@ def set_num_threads(n):
     cdef Py_ssize_t count = integer(n, "set_num_threads: n")
     if count < 1:
         raise ValueError(f"set_num_threads: n = {count} must be 1 or more")
-    exchange(&requested, count)
+    exchange(&requested_threads, count)
 
 
 def force_threads(Py_ssize_t n):
     """For tests: share every job among `n` threads, a tile at a time. 0 is off. Return the previous `n`."""
-    return exchange(&forced, min(max(n, 0), <Py_ssize_t>MAX_THREADS))
+    return exchange(&forced_threads, min(max(n, 0), <Py_ssize_t>MAX_THREADS))
+
+
+def force_clock(Py_ssize_t tick_ns):
+    """For tests: make the policy's clock advance by `tick_ns` at each reading, and at no other time.
+
+    0 is off. Return the previous tick. Call it before the first large job, since the two clocks disagree.
+    """
+    return exchange(&forced_tick_ns, max(tick_ns, 0))

@@ -1,147 +1,180 @@
 """The workers do no harm to the process around them."""
 
-from functools import partial
+import contextlib
+import os
+import resource
+import signal
+import time
+import warnings
+from importlib.util import find_spec
 
 import pytest
-from scripts import PRELUDE, needs_two_threads
-from threadpoolctl import threadpool_info
+from arrays import cases
+from fresh import in_fresh_process
+from process import eventually, run_in_fork, run_in_thread, thread_status, threads_during
+from workers import LONE_TICK_NS, Observer, needs_two_threads, uses_libgomp
+
+import sslice
+from sslice._runtime.threads import force_threads
 
 pytestmark = needs_two_threads
-needs_libgomp = pytest.mark.skipif(
-    any(pool["prefix"] == "libomp" for pool in threadpool_info()), reason="LLVM's runtime keeps its workers"
-)
+needs_libgomp = pytest.mark.skipif(not uses_libgomp(), reason="LLVM's runtime keeps its workers")
 
-
-@pytest.fixture
-def python(python):
-    """One worker on any machine, unless more are forced."""
-    return partial(python, OMP_NUM_THREADS="2")
+# There is one worker on any machine, unless more are forced.
+with_one_worker = in_fresh_process(OMP_NUM_THREADS="2")
 
 
 @needs_libgomp
-def test_no_openmp_worker_outlives_a_burst(python):
-    script = """
-        force_threads(5)
-        most = len(threads_during(lambda: [sslice.square(x) for _ in range(50)]))
-        print(most >= 4, eventually(lambda: started() == 1))
-    """
-    assert python(PRELUDE + script) == "True True"
+@with_one_worker
+def test_no_openmp_worker_outlives_a_burst():
+    observer = Observer()
+    force_threads(5)
+    assert eventually(lambda: len(threads_during(observer.large_call_is_right)) >= 4)
+    assert eventually(lambda: not observer.workers())
 
 
 @pytest.mark.frameworks
-@pytest.mark.parametrize("imports", ["sslice, torch", "torch, sslice"])
-def test_the_pool_of_torch_still_spins_after_our_calls(python, imports):
-    pytest.importorskip("torch")
-    script = """
-        import resource
-        a = torch.ones(100_000)
+@pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
+@pytest.mark.parametrize("first_import", ["sslice", "torch"])
+@with_one_worker
+def test_the_pool_of_torch_still_spins_after_our_calls(first_import):
+    import torch
 
-        def sleeps():
-            before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
-            for _ in range(200):
-                torch.add(a, a)
-            return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw - before
+    a = torch.ones(100_000)
+    operations = 30 + len(cases(170))
 
-        fewest_sleeps = lambda: min(sleeps() for _ in range(3))
-        before = fewest_sleeps()
-        assert works()
-        force_threads(os.cpu_count() + 1)
-        assert works()
-        print(eventually(lambda: fewest_sleeps() < before + 20))
-    """
-    assert python(f"        import {imports}" + PRELUDE + script) == "True"
+    def sleeps():
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
+        for _ in range(operations):
+            torch.add(a, a)
+        return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw - before
+
+    sleeps_before = min(sleeps(), sleeps())
+    observer = Observer()
+    assert observer.large_call_is_right()
+    force_threads(min(os.cpu_count() + 1, 64))
+    assert observer.large_call_is_right()
+    assert eventually(lambda: not observer.workers() or not uses_libgomp())
+    assert eventually(lambda: sleeps() < sleeps_before + operations // 10)
+    run_in_fork(observer.large_call_is_right)
 
 
 @needs_libgomp
 @pytest.mark.parametrize("forced", [0, 5])
-def test_no_worker_is_alive_at_a_fork(python, forced):
-    script = f"""
-        import warnings
-        force_threads({forced})
-        left = []
-        os.register_at_fork(after_in_parent=lambda: left.append(started()))
-        with warnings.catch_warnings(record=True, action="always") as warned:  # from Python 3.12
-            for pause in [0, 0.002] * 10:
-                sslice.square(x)
-                assert started()
+@with_one_worker
+def test_no_worker_is_alive_at_a_fork(forced):
+    observer = Observer()
+    force_threads(forced)
+    alive_at_forks = set()
+    os.register_at_fork(after_in_parent=lambda: alive_at_forks.update(observer.workers()))
+    with warnings.catch_warnings(record=True, action="always") as warned:  # from Python 3.12
+        for pause in [0, 0.002] * (1 + len(cases(9))):
+            sslice.square(observer.x)
+            assert forced or observer.workers()  # forced workers always start, and may be gone by now
+            if pause:
                 time.sleep(pause)
-                run_in_fork(lambda: True)
-        print(set(left), warned)
-    """
-    assert python(PRELUDE + script) == "{0} []"
+            run_in_fork(lambda: True)
+    assert not alive_at_forks
+    assert not warned
 
 
-def test_workers_block_signals_but_not_their_own_faults(python):
-    script = """
-        import signal
-        assert works()
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
-        os.kill(os.getpid(), signal.SIGTERM)
-        time.sleep(0.05)
-        assert signal.sigwait([signal.SIGTERM]) == signal.SIGTERM
-        (leader,) = workers()
-        blocks = lambda thread, number: int(thread_status(thread, "SigBlk"), 16) >> number - 1 & 1
-        force_threads(4)
-        calls = lambda: [sslice.square(x) for _ in range(30)]
-        print(set(threads_during(calls, lambda thread: blocks(thread, signal.SIGINT))))
-        print(eventually(lambda: not blocks(leader, signal.SIGBUS)))
-    """
-    assert python(PRELUDE + script).split() == ["{1}", "True"]
+def blocks(thread, signal_number):
+    mask = int(thread_status(thread, "SigBlk"), 16)
+    if thread_status(thread, "Threads") == "0":  # the kernel has already dropped its mask
+        raise ProcessLookupError(thread)
+    return bool(mask >> (signal_number - 1) & 1)
 
 
-@pytest.mark.parametrize(
-    "lower", ["os.nice(5)", "os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))"]
-)
-def test_workers_do_not_take_the_first_callers_priority(python, lower):
-    script = f"""
-        priority = lambda thread: (os.sched_getscheduler(thread), os.getpriority(os.PRIO_PROCESS, thread))
+@with_one_worker
+def test_workers_block_signals_but_not_their_own_faults():
+    observer = Observer()
+    assert observer.large_call_is_right()
+    (leader,) = observer.workers()
+    assert eventually(lambda: not blocks(leader, signal.SIGBUS))  # a thread that is starting blocks all
 
-        def in_the_background():
-            {lower}
-            return works(), sslice.get_num_threads()
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    os.kill(os.getpid(), signal.SIGTERM)  # which would end the process if the leader could take it
+    assert signal.sigwait([signal.SIGTERM]) == signal.SIGTERM
 
-        print(*run_in_thread(in_the_background), started())
-        print(works(), [priority(worker) == priority(0) for worker in workers()])
-    """
-    assert python(PRELUDE + script).splitlines() == ["True 1 0", "True [True]"]
+    force_threads(4)
+    seen = {}
 
+    def describe(worker):
+        return worker, blocks(worker, signal.SIGINT)
 
-def test_workers_follow_the_priority_of_the_process(python):
-    script = """
-        assert works()
-        nice = os.nice(3)
+    def has_seen_openmp_workers():
+        seen.update(threads_during(observer.large_call_is_right, describe))
+        return len(seen) >= 2
 
-        def follow():
-            with contextlib.suppress(OSError):  # the old worker has just ended
-                return works() and [os.getpriority(os.PRIO_PROCESS, worker) for worker in workers()] == [nice]
-
-        print(eventually(follow))
-    """
-    assert python(PRELUDE + script) == "True"
+    assert eventually(has_seen_openmp_workers)
+    assert all(seen.values())
 
 
-@pytest.mark.parametrize("caller", ["run_in_thread(pinned)", "pinned()"])
-def test_workers_do_not_take_the_first_callers_affinity(python, caller):
-    script = f"""
-        cpus = os.sched_getaffinity(0)
-        sslice.set_num_threads(2)
-
-        def pinned():
-            os.sched_setaffinity(0, [min(cpus)])
-            return works() and os.sched_getaffinity(0) == {{min(cpus)}}
-
-        assert {caller}
-        os.sched_setaffinity(0, cpus)
-        (worker,) = workers()
-        print(eventually(lambda: works() and os.sched_getaffinity(worker) == cpus))
-    """
-    assert python(PRELUDE + script) == "True"
+def priority(thread):
+    return os.sched_getscheduler(thread), os.getpriority(os.PRIO_PROCESS, thread)
 
 
-def test_workers_are_not_bound_to_the_main_threads_place(python):
-    script = """
-        assert works() and len(os.sched_getaffinity(0)) == 1
-        (worker,) = workers()
-        print(eventually(lambda: len(os.sched_getaffinity(worker)) > 1))
-    """
-    assert python(PRELUDE + script, OMP_PROC_BIND="true", OMP_PLACES="threads") == "True"
+@pytest.mark.parametrize("lowered", ["nice value", "policy"])
+@with_one_worker
+def test_workers_do_not_take_the_first_callers_priority(lowered):
+    observer = Observer()
+
+    def call_in_the_background():
+        if lowered == "nice value":
+            os.nice(5)
+        else:
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        assert observer.large_call_is_right()
+        assert sslice.get_num_threads() == 1
+
+    run_in_thread(call_in_the_background)
+    assert not observer.workers()
+    assert observer.large_call_is_right()
+    (worker,) = observer.workers()
+    assert priority(worker) == priority(0)
+
+
+@with_one_worker
+def test_workers_follow_the_priority_of_the_process():
+    observer = Observer(LONE_TICK_NS)  # a caller is met anew only after a pause
+    assert observer.large_call_is_right()
+    os.nice(3)
+
+    def the_worker_has_followed():
+        assert observer.large_call_is_right()
+        with contextlib.suppress(OSError):  # the old worker has just ended
+            return [priority(worker) for worker in observer.workers()] == [priority(0)]
+
+    assert eventually(the_worker_has_followed)
+
+
+@pytest.mark.parametrize("caller", ["another thread", "the main thread"])
+@with_one_worker
+def test_workers_do_not_take_the_first_callers_affinity(caller):
+    observer = Observer()
+    cpus = os.sched_getaffinity(0)
+    sslice.set_num_threads(2)
+
+    def call_while_pinned():
+        os.sched_setaffinity(0, [min(cpus)])
+        assert observer.large_call_is_right()
+        assert os.sched_getaffinity(0) == {min(cpus)}
+
+    if caller == "another thread":
+        run_in_thread(call_while_pinned)
+    else:
+        call_while_pinned()
+    os.sched_setaffinity(0, cpus)
+    (worker,) = observer.workers()
+    assert eventually(lambda: observer.large_call_is_right() and os.sched_getaffinity(worker) == cpus)
+
+
+@in_fresh_process(OMP_NUM_THREADS="2", OMP_PROC_BIND="true", OMP_PLACES="threads")
+def test_workers_are_not_bound_to_the_main_threads_place():
+    observer = Observer()
+    force_threads(2)  # so that the worker has opened its region, where OpenMP binds it
+    assert observer.large_call_is_right()
+    assert len(os.sched_getaffinity(0)) == 1
+    (worker,) = observer.workers()
+    assert eventually(lambda: len(os.sched_getaffinity(worker)) > 1)
+    assert sslice.get_num_threads() == 2

@@ -1,10 +1,19 @@
+import contextlib
 import gc
+import os
+import pickle
+import sys
 
 import numpy as np
 import pytest
+from arrays import cases
+from fresh import in_fresh_process
+from process import limit_address_space, status_bytes
 
 import sslice
 from sslice import Tensor
+
+MIB = 1 << 20
 
 
 @pytest.fixture
@@ -62,83 +71,85 @@ def test_more_freed_buffers_than_the_cache_has_slots(empty_cache):
 
 
 @pytest.mark.footprint
-def test_resident_memory_returns(python):
-    script = """
-        import numpy as np, sslice
-        from process import status_bytes
-        t = sslice.Tensor(np.ones(64 << 20, np.uint8))
-        before = status_bytes("VmRSS")
-        for size in 2 ** np.random.default_rng(0).uniform(10, 26, 1000):
-            t[: int(size)]
-        assert status_bytes("VmRSS") - before < sslice.config().cache_limit + (32 << 20)
-        sslice.empty_cache()
-        print((status_bytes("VmRSS") - before) >> 20)
-    """
-    assert int(python(script)) < 32
+@in_fresh_process()
+def test_resident_memory_returns():
+    t = Tensor(np.ones(64 * MIB, np.uint8))
+    before = status_bytes("VmRSS")
+    for size in 2 ** np.random.default_rng(0).uniform(10, 26, len(cases(1000))):
+        t[: int(size)]
+    assert status_bytes("VmRSS") - before < sslice.config().cache_limit + 32 * MIB
+    sslice.empty_cache()
+    assert status_bytes("VmRSS") - before < 32 * MIB
 
 
 @pytest.mark.footprint
-def test_running_out_of_memory_empties_the_cache_then_raises(python):
-    script = """
-        import numpy as np, pytest, sslice
-        from process import limit_address_space
-        ones = lambda mib: sslice.copy(np.broadcast_to(np.uint8(1), (mib << 20,)))
-        sslice.set_cache_limit(1 << 30)
-        ones(128)
-        limit_address_space(32 << 20)
-        assert ones(96).all()  # fits only in the cached block's place
-        with pytest.raises(MemoryError):
-            ones(512)
-        print(sslice.memory().bytes, sslice.memory().cached_bytes, ones(1)[-1].item())
-    """
-    assert python(script) == "0 0 1"
+@in_fresh_process()
+def test_running_out_of_memory_empties_the_cache_then_raises():
+    sslice.set_cache_limit(1 << 30)
+    result_of(128 * MIB)
+    limit_address_space(32 * MIB)
+    assert result_of(96 * MIB).numpy().all()  # fits only in the cached block's place
+    with pytest.raises(MemoryError):
+        result_of(512 * MIB)
+    assert sslice.memory().bytes == 0
+    assert sslice.memory().cached_bytes == 0
+    assert result_of(MIB)[-1].item() == 1
 
 
 @pytest.mark.footprint
-def test_a_slice_of_a_huge_memory_map_touches_only_its_pages(python):
-    script = """
-        import os, numpy as np, sslice
-        from process import status_bytes
-        rows = 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") >> 20
-        np.memmap("sparse", np.uint8, "w+", shape=(rows, 1 << 20))[-1, -1] = 7
-        before = status_bytes("VmRSS")
-        t = sslice.Tensor(np.memmap("sparse", np.uint8, "r", shape=(rows, 1 << 20)))
-        assert t[:: -rows // 2, -2:].tolist() == [[0, 7], [0, 0]]
-        print((status_bytes("VmRSS") - before) >> 20)
-        os.remove("sparse")
-    """
-    assert int(python(script)) < 16
+@in_fresh_process()
+def test_a_slice_of_a_huge_memory_map_touches_only_its_pages():
+    rows = 2 * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB
+    np.memmap("sparse", np.uint8, "w+", shape=(rows, MIB))[-1, -1] = 7
+    before = status_bytes("VmRSS")
+    t = Tensor(np.memmap("sparse", np.uint8, "r", shape=(rows, MIB)))
+    assert t[:: -rows // 2, -2:].tolist() == [[0, 7], [0, 0]]
+    assert status_bytes("VmRSS") - before < 16 * MIB
 
 
 @pytest.mark.footprint
-def test_a_million_calls_leak_nothing(python):
-    script = """
-        import pickle, sys, numpy as np, sslice
-        from process import status_bytes
-        x, out, index, big = np.arange(12.0).reshape(3, 4), np.empty((3, 4)), (slice(1, None), 2), 2**70
-        t, plan, swapped = sslice.Tensor(x), sslice.Plan(x.shape, index), x.astype(">f8")
-        calls = [
-            lambda: t[index].numpy(), lambda: t.slice([1], (1,)), lambda: t.square(out=out), lambda: plan(x),
-            lambda: t.strided_slice([0], [2], [1]), lambda: sslice.copy(out[::-1], out=out),
-            lambda: t.reshape(-1), lambda: t.slice([big]),
-            lambda: sslice.square(swapped), lambda: sslice.Tensor(x.T), lambda: memoryview(t), t.__dlpack__,
-            lambda: pickle.loads(pickle.dumps(t)), lambda: np.from_dlpack(t), lambda: t[9],
-            lambda: t.square(out=x.T), lambda: plan(out.T), lambda: sslice.Tensor(x.T, copy=False),
-            lambda: t[1.5], lambda: sslice.Plan(x.shape, big),
-        ]
+@in_fresh_process()
+def test_a_million_calls_leak_nothing():
+    x = np.arange(12.0).reshape(3, 4)
+    out = np.empty((3, 4))
+    index = (slice(1, None), 2)
+    big = 2**70
+    t = Tensor(x)
+    plan = sslice.Plan(x.shape, index)
+    swapped = x.astype(">f8")
+    calls = [
+        lambda: t[index].numpy(),
+        lambda: t.slice([1], (1,)),
+        lambda: t.square(out=out),
+        lambda: plan(x),
+        lambda: t.strided_slice([0], [2], [1]),
+        lambda: sslice.copy(out[::-1], out=out),
+        lambda: t.reshape(-1),
+        lambda: t.slice([big]),
+        lambda: sslice.square(swapped),
+        lambda: sslice.Tensor(x.T),
+        lambda: memoryview(t),
+        t.__dlpack__,
+        lambda: pickle.loads(pickle.dumps(t)),
+        lambda: np.from_dlpack(t),
+        lambda: t[9],
+        lambda: t.square(out=x.T),
+        lambda: plan(out.T),
+        lambda: sslice.Tensor(x.T, copy=False),
+        lambda: t[1.5],
+        lambda: sslice.Plan(x.shape, big),
+    ]
 
-        def run(rounds):
-            for call in calls:
-                for _ in range(rounds):
-                    try:
-                        call()
-                    except (IndexError, TypeError, ValueError):
-                        pass
-            watched = (x, out, index, big, t, plan, swapped.dtype, x.dtype, None)
-            return [sys.getrefcount(item) for item in watched], sslice.memory()[:2], status_bytes("VmRSS")
+    def run(rounds):
+        for call in calls:
+            for _ in rounds:
+                with contextlib.suppress(IndexError, TypeError, ValueError):
+                    call()
+        watched = (x, out, index, big, t, plan, swapped.dtype, x.dtype, None)
+        return [sys.getrefcount(item) for item in watched], sslice.memory()[:2], status_bytes("VmRSS")
 
-        before, after = run(1000), run(50_000)
-        assert np.abs(np.subtract(before[0], after[0])).max() < 100 and before[1] == after[1], (before, after)
-        print((after[2] - before[2]) >> 10)
-    """
-    assert int(python(script)) < 512
+    references_before, live_before, resident_before = run(range(1000))
+    references, live, resident = run(cases(50_000))
+    assert np.abs(np.subtract(references, references_before)).max() < 100
+    assert live == live_before
+    assert resident - resident_before < MIB // 2

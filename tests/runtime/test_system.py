@@ -1,16 +1,19 @@
 import os
 
 import pytest
+from fresh import in_fresh_process
 
+import sslice
 from sslice._runtime import system
 
+PROC = "../../../proc"  # from the folder of the control groups
 V1 = "4:memory:/a/b\n2:cpu,cpuacct:/a/b\n1:cpuset:/\n"
 
 
 @pytest.fixture
 def root(tmp_path):
     def build(cgroup, files):
-        for name, text in {"../../../proc/self/cgroup": cgroup, **files}.items():
+        for name, text in {f"{PROC}/self/cgroup": cgroup, **files}.items():
             path = (tmp_path / "sys/fs/cgroup" / name).resolve()
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(os.fsencode(text))
@@ -49,6 +52,38 @@ def test_memory_limit(root, cgroup, files):
     assert system.memory_limit(root(cgroup, files)) == 4096
 
 
+@pytest.fixture
+def find_limits(root):
+    yield lambda cgroup, files: system.find_limits(root(cgroup, files))
+    system.find_limits()
+
+
+@pytest.mark.parametrize(
+    ("cgroup", "files", "spare"),
+    [
+        ("0::/a\n", {"a/pids.max": "100\n", "a/pids.current": "93\n"}, 7),
+        ("0::/a/b\n", {"a/b/pids.max": "max\n", "a/pids.max": "10\n", "a/pids.current": "12\n"}, -2),
+        ("3:pids:/a\n", {"pids/a/pids.max": "50\n", "pids/a/pids.current": "41\n"}, 9),
+        ("", {f"{PROC}/sys/kernel/threads-max": "90\n", f"{PROC}/loadavg": "0.2 0.1 0.1 1/80 112\n"}, 10),
+        ("", {f"{PROC}/sys/kernel/pid_max": "85\n", f"{PROC}/loadavg": "0.2 0.1 0.1 1/80 112\n"}, 5),
+    ],
+)
+def test_spare_threads(find_limits, cgroup, files, spare):
+    find_limits(cgroup, files)
+    assert system.spare_threads() == spare
+
+
+@pytest.mark.parametrize(("overcommit", "binds"), [("0\n", False), ("2\n", True)])
+def test_spare_bytes_where_the_kernel_does_not_overcommit(find_limits, overcommit, binds):
+    files = {
+        f"{PROC}/sys/vm/overcommit_memory": overcommit,
+        f"{PROC}/meminfo": "MemTotal: 9000 kB\nCommitLimit:   5000 kB\nCommitted_AS:  4997 kB\n",
+        f"{PROC}/self/status": "VmSize: 1 kB\nVmData: 1 kB\n",
+    }
+    find_limits("", files)
+    assert (system.spare_bytes() == 3 << 10) == binds
+
+
 def test_last_level_cache(root):
     folder = "../../devices/system/cpu/cpu0/cache"
     assert (
@@ -72,9 +107,9 @@ def test_openmp_stack_bytes(monkeypatch, name, value, nbytes):
     assert system.openmp_stack_bytes() == nbytes
 
 
-def test_the_environment_replaces_the_size_of_the_cache(python):
-    script = "import sslice; print(sslice.config().last_level_cache)"
-    assert int(python(script, SSLICE_LAST_LEVEL_CACHE="123456")) == 123456
+@in_fresh_process(SSLICE_LAST_LEVEL_CACHE="123456")
+def test_the_environment_replaces_the_size_of_the_cache():
+    assert sslice.config().last_level_cache == 123456
 
 
 def test_an_empty_cache_setting_is_no_setting(monkeypatch):

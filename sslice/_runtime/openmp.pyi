@@ -1,0 +1,1 @@
+OPENMP: bool

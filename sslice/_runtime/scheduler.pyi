@@ -1,1 +1,0 @@
-# Only Cython imports this module.
