@@ -72,6 +72,7 @@ test_packages() {
         packages+=(--platform manylinux2014_x86_64 "numpy==$name")
         ;;
     */torch) name=torch packages+=("${SSLICE_TORCH:-torch}") ;;
+    */torch-2.6) name=torch-2.6 packages+=(torch==2.6.0) ;; # PyPI's, which needs 5 GB of CUDA libraries to import
     esac
     pip_site "packages-$2-$1-$name" "$python" "${packages[@]}"
 }

@@ -9,7 +9,8 @@ export PATH=$ROOT/tools:$PATH WHEELS=$WORK
 # The longest come first. x86_64-3.15t and aarch64-3.15 run only when named: not every mirror has those Pythons.
 STEPS=(
     sanitizers x86_64-3.11 aarch64-3.11 Haswell Nehalem clang thread-sanitizer x86_64-3.{14t,15,14,13,12}
-    portable no-openmp aarch64-3.{14t,14,13,12} glibc-2.17 install-{sdist,git} torch install-wheel cibuildwheel
+    portable no-openmp aarch64-3.{14t,14,13,12} glibc-2.17 install-{sdist,git} torch torch-2.6 source-torch-2.6
+    install-wheel cibuildwheel
 )
 
 # wheel ARCH VERSION: build it once in this run.
@@ -31,7 +32,7 @@ run() {
         share 0.1 test_wheel.sh aarch64 3.11 newest "${vectors[@]}" tests/{api,indexing,runtime} ;;
     aarch64-*) wheel "$arch" "$version" && share 0.1 test_wheel.sh "$arch" "$version" newest tests/{api,runtime} ;;
     Haswell | Nehalem) wheel x86_64 3.11 && share 0.05 test_wheel.sh x86_64 3.11 "$1" "${vectors[@]}" ;;
-    glibc-2.17 | torch) wheel x86_64 3.11 && share 0.1 test_wheel.sh x86_64 3.11 "$1" ;;
+    glibc-2.17 | torch | torch-2.6) wheel x86_64 3.11 && share 0.1 test_wheel.sh x86_64 3.11 "$1" ;;
     install-wheel) wheel x86_64 3.11 && test_install.sh wheel ;;
     install-*) test_install.sh "$version" ;;
     cibuildwheel) check_cibuildwheel.sh ;;

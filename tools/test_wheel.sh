@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
 # Test a wheel from dist/, installed outside the checkout. Emulation needs qemu-user.
-#   tools/test_wheel.sh ARCH PYTHON [newest|glibc-2.17|Nehalem|Haswell|torch [PYTEST ARGUMENTS]]
+#   tools/test_wheel.sh ARCH PYTHON [newest|glibc-2.17|Nehalem|Haswell|torch|torch-2.6 [PYTEST ARGUMENTS]]
 # newest: the newest NumPy. glibc-2.17: that C library, with the oldest NumPy that we allow.
-# Nehalem, Haswell: that emulated CPU. torch: beside torch, in both import orders. aarch64 is always emulated.
+# Nehalem, Haswell: that emulated CPU. torch: beside torch, in both import orders.
+# torch-2.6: beside that release, whose libgomp has nothing newer than OpenMP 4.5. aarch64 is always emulated.
 source "$(dirname "$0")/common.sh"
 (($# >= 2)) || usage
 arch=$1 version=$2 setting=${3:-newest}
@@ -31,7 +32,7 @@ aarch64/*)
     selection+=" and not process"
     expected="config.isa == {'Nehalem': 'baseline', 'Haswell': 'avx2'}['$setting']"
     ;;
-*/torch) selection="frameworks" ;;
+*/torch | */torch-2.6) selection="frameworks" ;;
 */newest) ;;
 *) fail "unknown setting: $setting" ;;
 esac
