@@ -29,6 +29,7 @@ from numpy.typing import NDArray
 
 from sslice._interop import arrays, masks
 from sslice._interop.dtypes import refuse_opaque
+from sslice._interop.untraced import untraced
 
 Positions: TypeAlias = NDArray[np.int64]
 # Along each axis, the length of every chunk, or the lengths of the chunks one after another.
@@ -51,6 +52,7 @@ _NEVER_LAZY = (np.ndarray, np.generic, list, tuple, int, float)
 _COMPRESSED_SUFFIXES = (".gz", ".mgz", ".bz2", ".zst")
 
 
+@untraced
 def as_lazy(data: Any) -> Lazy | None:
     """`data` as a lazy array, or None if it must be read whole. No element is read, except a scalar's."""
     if isinstance(data, _NEVER_LAZY):
@@ -112,6 +114,7 @@ class Lazy:
         self.shape = shape
         self.dtype = dtype
 
+    @untraced
     def read(self, index: tuple[slice, ...]) -> NDArray[Any]:
         """The elements under one slice for each axis. Steps must be positive, as h5py and zarr require."""
         ranges = [range(*entry.indices(length)) for entry, length in zip(index, self.shape, strict=True)]
@@ -119,6 +122,7 @@ class Lazy:
             return np.empty([len(positions) for positions in ranges], self.dtype)
         return masks.without_mask(self._fetch(ranges))
 
+    @untraced
     def read_boxes(self, firsts: Positions, counts: Positions) -> NDArray[Any]:
         """A new array of shape `(boxes, *counts.max(0))`, with each box in the low corner of its entry.
 
@@ -144,8 +148,7 @@ class Lazy:
             slice(positions[0], positions[-1] + 1, step)
             for positions, step in zip(ranges, steps, strict=True)
         )
-        selected = self._source[index]
-        region = arrays.as_array_with_mask(selected.data if _is_xarray(selected) else selected)
+        region = arrays.as_array_with_mask(self._source[index])
         shape = tuple(len(positions) for positions in ranges)
         if region.shape != shape:
             raise ValueError(f"asked for a box of shape {shape}, the array gave shape {region.shape}")

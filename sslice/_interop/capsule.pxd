@@ -5,8 +5,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 cdef enum:
     MAJOR_VERSION = 1
-    CPU = 1
-    IS_COPIED = 2
+    CPU = 1  # A device type.
+    IS_COPIED = 2  # A bit of the flags.
 
 cdef struct DLDataType:
     uint8_t code
@@ -20,7 +20,7 @@ cdef struct DLTensor:
     int32_t ndim
     DLDataType dtype
     int64_t* shape
-    int64_t* strides  # in elements
+    int64_t* strides  # They count elements.
     uint64_t byte_offset
 
 cdef struct DLManagedTensorVersioned:
@@ -31,6 +31,7 @@ cdef struct DLManagedTensorVersioned:
     uint64_t flags
     DLTensor tensor
 
+# A library's table of functions that exchange a tensor without a Python call.
 cdef struct DLPackExchangeAPI:
     uint32_t major
     uint32_t minor

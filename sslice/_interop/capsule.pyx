@@ -4,6 +4,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer, PyCapsule_IsValid
 
 
 cdef DLManagedTensorVersioned* versioned(capsule) except? NULL:
+    """The struct in a capsule of DLPack 1, or NULL for a legacy capsule."""
     if not PyCapsule_IsValid(capsule, "dltensor_versioned"):
         return NULL
     managed = <DLManagedTensorVersioned*>PyCapsule_GetPointer(capsule, "dltensor_versioned")
@@ -13,11 +14,13 @@ cdef DLManagedTensorVersioned* versioned(capsule) except? NULL:
 
 
 cdef DLTensor* tensor_in(capsule) except NULL:
+    """The tensor in either kind of capsule. A legacy capsule's struct starts with it."""
     managed = versioned(capsule)
     return &managed.tensor if managed else <DLTensor*>PyCapsule_GetPointer(capsule, "dltensor")
 
 
 def get_code(capsule):
+    """DLPack's code for the kind of the elements, such as 2 for floats."""
     return tensor_in(capsule).dtype.code
 
 
@@ -26,6 +29,7 @@ def set_code(capsule, uint8_t code):
 
 
 def is_copied(capsule):
+    """Whether the exporter says that it made a copy. A legacy capsule has no flags to say so."""
     managed = versioned(capsule)
     return managed != NULL and managed.flags & IS_COPIED != 0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -10,11 +11,16 @@ from numpy.typing import NDArray
 
 from sslice._interop import capsule as _capsule
 from sslice._interop.dtypes import ML_CODES, named_dtype, refuse_opaque
+from sslice._interop.untraced import untraced
 
+# DLPack's device type for the CPU, and its index.
 CPU = (1, 0)
-_HOST_DEVICES = (1, 3, 11)  # the CPU, and memory that CUDA or ROCm has pinned there
-_UNSIGNED = 1
-_NAMES = {code: name for name, code in ML_CODES.items()}
+# The device types of the CPU, and of memory that CUDA or ROCm has pinned there.
+_HOST_DEVICES = (1, 3, 11)
+_UNSIGNED_CODE = 1
+_ML_NAMES = {code: name for name, code in ML_CODES.items()}
+# TensorFlow imports data with any alignment, and then aborts the process in the first operation on it.
+_TENSORFLOW_ALIGNMENT = 64
 
 
 class _Exported:
@@ -35,19 +41,20 @@ def _request(exporter: Any, shared: bool) -> object:
         if shared:
             raise
     except TypeError as error:
-        if type(error) is not TypeError:  # Arrow's refusal of a dtype, not Python's of a keyword
+        if type(error) is not TypeError:  # Arrow is refusing a dtype, and not Python a keyword.
             raise
     try:
         return exporter.__dlpack__(max_version=(1, 0))
-    except TypeError:  # an exporter from before DLPack 1.0, whose capsule NumPy takes as read-only
+    except TypeError:  # The exporter is older than DLPack 1.0. NumPy takes its capsule as read-only.
         return exporter.__dlpack__()
 
 
 def _as_ndarray(capsule: object) -> NDArray[Any]:
-    name = _NAMES.get(_capsule.get_code(capsule))
+    """Consume a capsule. A bfloat16, for one, is relabelled as uint16, imported, and viewed as bfloat16."""
+    name = _ML_NAMES.get(_capsule.get_code(capsule))
     if name is None:
         return np.from_dlpack(_Exported(capsule))
-    _capsule.set_code(capsule, _UNSIGNED)
+    _capsule.set_code(capsule, _UNSIGNED_CODE)
     bits = np.from_dlpack(_Exported(capsule))
     return bits.view(named_dtype(name, bits.itemsize))
 
@@ -64,7 +71,7 @@ def receive(exporter: Any, shared: bool) -> NDArray[Any] | None:
             if shared and _capsule.is_copied(capsule):
                 raise BufferError("it exports a copy")
             array = _as_ndarray(capsule)
-    except (BufferError, RuntimeError, TypeError, ValueError) as refusal:  # each library has its own choice
+    except (BufferError, RuntimeError, TypeError, ValueError) as refusal:  # Libraries differ in this.
         if shared:
             raise ValueError(
                 f"this {type(exporter).__name__} does not share its memory, so it cannot be out= or take "
@@ -82,6 +89,7 @@ def receive(exporter: Any, shared: bool) -> NDArray[Any] | None:
     return array
 
 
+@untraced
 def export(
     array: NDArray[Any],
     aligned_copy: Callable[[NDArray[Any]], NDArray[Any]],
@@ -90,28 +98,55 @@ def export(
     dl_device: tuple[int, int] | None,
     copy: bool | None,
 ) -> object:
+    """The capsule for `Tensor.__dlpack__`, whose arguments are the last four."""
     if stream is not None:
         raise ValueError(f"__dlpack__: stream must be None on the CPU, not {stream!r}")
     if dl_device is not None and tuple(dl_device) != CPU:
         raise BufferError(f"__dlpack__: dl_device must be the CPU, {CPU}, not {dl_device}")
-    legacy = max_version is None or max_version[0] < 1
-    if legacy and not copy and not array.flags.writeable:
+    is_legacy = max_version is None or max_version[0] < 1
+    if is_legacy and not copy and not array.flags.writeable:
         raise BufferError(
-            "legacy DLPack, which JAX and TensorFlow use, cannot mark data read-only: export sslice.copy(t)"
+            "legacy DLPack, which JAX, TensorFlow and torch before 2.9 use, cannot mark data read-only: "
+            "export sslice.copy(t)"
         )
-    # TensorFlow, a legacy consumer, aborts the process on data that is not 64-byte aligned.
-    unfit = not (array.dtype.isnative and array.flags.aligned) or (legacy and array.ctypes.data % 64 != 0)
-    if unfit and copy is False:
+    must_copy = not _can_share(array, is_legacy)
+    if must_copy and copy is False:
         raise BufferError(
             "__dlpack__: this data is misaligned or byte-swapped, and copy=False forbids a copy"
         )
-    if copy or unfit:
-        array = aligned_copy(array.astype(array.dtype.newbyteorder("="), copy=False))
+    if not copy and not must_copy:
+        return _as_capsule(array, max_version)
+    native = array.astype(array.dtype.newbyteorder("="), copy=False)
+    capsule = _as_capsule(aligned_copy(native), max_version)
+    _capsule.mark_copied(capsule)
+    return capsule
 
+
+def _can_share(array: NDArray[Any], is_legacy: bool) -> bool:
+    if not array.dtype.isnative or not array.flags.aligned:
+        return False
+    # A legacy capsule may be bound for TensorFlow.
+    return not is_legacy or array.ctypes.data % _TENSORFLOW_ALIGNMENT == 0 or _is_torch_asking()
+
+
+def _is_torch_asking() -> bool:
+    """Whether `torch.from_dlpack` is among the callers.
+
+    Before 2.9 it asks for a legacy capsule with no arguments, just as a user does for TensorFlow. Only the
+    stack tells the two apart, and a copy would silently keep torch's writes from the Tensor.
+    """
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == "torch.utils.dlpack":
+            return True
+        frame = frame.f_back
+    return False
+
+
+def _as_capsule(array: NDArray[Any], max_version: tuple[int, int] | None) -> object:
     code = ML_CODES.get(array.dtype.type.__name__)
-    capsule = (array.view(f"u{array.itemsize}") if code else array).__dlpack__(max_version=max_version)
-    if code:
-        _capsule.set_code(capsule, code)
-    if copy or unfit:
-        _capsule.mark_copied(capsule)
+    if code is None:
+        return array.__dlpack__(max_version=max_version)
+    capsule = array.view(f"u{array.itemsize}").__dlpack__(max_version=max_version)
+    _capsule.set_code(capsule, code)
     return capsule

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from sslice._interop.untraced import untraced
+
 # DLPack's type codes for the dtypes of the ml_dtypes package.
 ML_CODES = {
     "bfloat16": 4,
@@ -26,6 +28,7 @@ class Opaque(np.void):  # type: ignore[misc]
 
 
 @functools.cache
+@untraced
 def named_dtype(name: str, itemsize: int) -> np.dtype[Any]:
     """The dtype of ml_dtypes with this name, or else an opaque one. Either way `type.__name__` is `name`."""
     if name in ML_CODES:
@@ -39,7 +42,9 @@ def named_dtype(name: str, itemsize: int) -> np.dtype[Any]:
     return np.dtype((type(name, (Opaque,), {"__module__": "torch"}), [(name, f"V{itemsize}")]))
 
 
+@untraced
 def refuse_opaque(dtype: np.dtype[Any]) -> None:
+    """Refuse a dtype that only a torch tensor can hold."""
     if issubclass(dtype.type, Opaque):
         name = dtype.type.__name__
         cure = "pip install ml_dtypes" if name in ML_CODES else "view it as integers first"
@@ -47,6 +52,7 @@ def refuse_opaque(dtype: np.dtype[Any]) -> None:
 
 
 def _bytes_in_use(dtype: np.dtype[Any]) -> NDArray[np.bool_]:
+    """For each byte of an element, whether some field holds it."""
     if dtype.subdtype:
         return np.tile(_bytes_in_use(dtype.base), math.prod(dtype.shape))
     if dtype.fields is None or dtype.kind != "V":
@@ -58,6 +64,7 @@ def _bytes_in_use(dtype: np.dtype[Any]) -> NDArray[np.bool_]:
 
 
 @functools.lru_cache(64)
+@untraced
 def field_runs(dtype: np.dtype[Any]) -> tuple[tuple[int, int], ...] | None:
     """The (offset, length) of each run of bytes that the fields take, or None if they leave no hole.
 

@@ -1,7 +1,5 @@
 """Exchange with the real torch, JAX and TensorFlow."""
 
-import gc
-
 import numpy as np
 import pytest
 from arrays import assert_same
@@ -30,6 +28,8 @@ def test_torch_shares_memory_both_ways(torch, dtype):
     assert address(Tensor(original)) == original.data_ptr()
     result = Tensor(original.T).strided_slice([0], [0], [-3], 1, 1)
     assert_same(result, X.astype(dtype).T[::-3])
+    if dtype.startswith("float8") and torch.__version__ < "2.9":
+        pytest.skip("this torch may have no float8 in its DLPack")
     back = torch.from_dlpack(result)
     assert (back.data_ptr(), back.dtype) == (address(result), original.dtype)
 
@@ -105,8 +105,8 @@ def test_a_wrapped_torch_tensor_cannot_be_resized(torch, dtype):
     assert wrapped.tolist() == [1, 1]
 
 
+@pytest.mark.usefixtures("no_collection")
 def test_an_export_outlives_its_source(torch):
-    gc.collect()
     before = sslice.memory().bytes
     exported = torch.from_dlpack(Tensor(X)[::-1])
     Tensor(X)[:]

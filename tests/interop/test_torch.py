@@ -1,6 +1,5 @@
 """torch tensors as inputs, results and `out`."""
 
-import gc
 import threading
 
 import numpy as np
@@ -27,10 +26,10 @@ DTYPES = sorted(
 
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("hold", [torch.clone, lambda x: torch.nn.Parameter(x.T.contiguous().T, False)])
+@pytest.mark.usefixtures("no_collection")
 def test_torch_in_torch_out(name, hold):
     call, reference = CALLS[name]
     x = hold(torch.tensor(arange(3, 4)))
-    gc.collect()
     before = sslice.memory().bytes
     result = call(x)
     assert type(result) is torch.Tensor and result.is_contiguous() and result.data_ptr() % 64 == 0
@@ -50,6 +49,7 @@ def test_every_dtype_slices(dtype):
         assert torch.equal(result.view(torch.uint8), bits.flip(0)[:, 1:].reshape(3, -1))
 
 
+@pytest.mark.skipif(not hasattr(torch, "int4"), reason="needs a torch with int4")
 def test_dtypes_of_one_size_are_told_apart():
     zeros = torch.zeros(2, dtype=torch.uint8)
     for other in (torch.uint8, torch.int4, torch.float8_e5m2):
@@ -185,7 +185,7 @@ def test_asarray_never_reads_a_tensor_as_raw_floats():
 
 @pytest.mark.parametrize(
     "setup",
-    ["del torch.Tensor.__dlpack_c_exchange_api__", "sys.modules['ml_dtypes'] = None"],
+    ["torch.Tensor.__dlpack_c_exchange_api__ = None", "sys.modules['ml_dtypes'] = None"],
     ids=["older torch", "no ml_dtypes"],
 )
 def test_without_optional_parts(python, setup):

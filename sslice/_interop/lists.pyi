@@ -1,0 +1,6 @@
+from typing import Any
+
+from numpy.typing import NDArray
+
+def is_plain(values: object) -> bool: ...
+def read_if_plain(values: object) -> NDArray[Any] | None: ...
