@@ -18,17 +18,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
     from ._translate.errors import Untranslatable
-    from ._translate.helpers import Reshape, Reverse, Squeeze, Unsqueeze
+    from ._translate.helpers import Reshape, Reverse, Squeeze, Step, Unsqueeze
     from ._translate.operators import Operator
+    from ._translate.table import TargetName
+    from ._translate.target import Feature
     from ._translate.translate import translate
     from ._translate.values import Value
 
 # The module of each public name that is not itself a module.
 _HOMES = {
+    "Feature": "_translate.target",
     "Operator": "_translate.operators",
     "Reshape": "_translate.helpers",
     "Reverse": "_translate.helpers",
     "Squeeze": "_translate.helpers",
+    "Step": "_translate.helpers",
+    "TargetName": "_translate.table",
     "Unsqueeze": "_translate.helpers",
     "Untranslatable": "_translate.errors",
     "Value": "_translate.values",
@@ -36,10 +41,13 @@ _HOMES = {
 }
 
 __all__ = [
+    "Feature",
     "Operator",
     "Reshape",
     "Reverse",
     "Squeeze",
+    "Step",
+    "TargetName",
     "Unsqueeze",
     "Untranslatable",
     "Value",

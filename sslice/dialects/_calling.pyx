@@ -5,7 +5,7 @@ cimport numpy as cnp
 
 from sslice._indexing.select cimport Shape, same_shape
 
-from sslice._tensor import Tensor
+from sslice._interop.arrays import as_array
 
 cnp.import_array()
 
@@ -16,7 +16,9 @@ cdef enum:
 cpdef with_shape(x):
     """`x` itself if it tells its shape, so that the result is of its kind and only what is needed is read."""
     shape = getattr(x, "shape", None)
-    return x if isinstance(shape, tuple) and all([isinstance(size, int) for size in shape]) else Tensor(x)
+    if isinstance(shape, tuple) and all([isinstance(size, int) for size in shape]):
+        return x
+    return as_array(x)
 
 
 @cython.auto_pickle(False)

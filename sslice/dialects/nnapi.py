@@ -8,9 +8,9 @@ from sslice._indexing.index import MAX_RANK
 from ._translate.masks import FLOAT32_EXACT, decode, encode
 from ._translate.operators import NoIndex, Operator, require_one_per_axis
 from ._translate.part import INT32_MAX, INT32_MIN, AxisPart, RunTime
-from ._translate.selection import Entry, Selection, parts_of, undropped
+from ._translate.selection import Entry, Selection, input_shape, lengths_only, parts_of, undropped
 from ._translate.shapes import Shape, known_sizes
-from ._translate.target import Target
+from ._translate.target import Cut, Target
 from ._translate.values import Bound
 from ._translate.windows import BoxSlice
 
@@ -82,14 +82,22 @@ def _only_element(axis: int, size: int | None, entry: slice) -> int | AxisPart |
     return part.start
 
 
+def _split(parts: Cut) -> list[Cut]:
+    """STRIDED_SLICE takes no empty input, so one is cut as a box of the right lengths."""
+    return [lengths_only(parts) if 0 in input_shape(parts) else parts]
+
+
 def _in_masks(selection: Selection) -> Selection:
-    """Shrinking every axis would not give rank 0."""
+    """Shrinking every axis would not give rank 0, and shrinking an empty input would need STRIDED_SLICE."""
     parts = parts_of(selection)
-    return undropped(parts) if all(part.drop for part in parts) else parts
+    if all(part.drop for part in parts) or 0 in input_shape(parts):
+        return undropped(parts)
+    return parts
 
 
 TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection).per_axis()),
+    split=_split,
     in_masks=_in_masks,
     max_rank=_MAX_RANK,
     longest_axis=INT32_MAX,

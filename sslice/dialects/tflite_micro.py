@@ -55,6 +55,7 @@ TARGET = Target(
     write=lambda selection: StridedSlice(*encode(selection)),
     split=_split,
     in_masks=parts_of,
+    box=Slice,
     max_rank=_MAX_RANK,
     longest_axis=_MAX_STRIDE,
     longest_range=FLOAT32_EXACT,

@@ -73,4 +73,4 @@ def _write(selection: Selection) -> Slice | Reverse:
     return Slice([window.start for window in spans], [*map(len, spans)], [part.step for part in parts])
 
 
-TARGET = Target(write=_write, split=_split, max_rank=_MAX_RANK, longest_axis=INT32_MAX)
+TARGET = Target(write=_write, split=_split, max_rank=_MAX_RANK, longest_axis=INT32_MAX, has_reverse=True)

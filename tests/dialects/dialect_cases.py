@@ -6,7 +6,7 @@ import itertools
 import random
 
 import numpy as np
-from arrays import arange
+from arrays import arange, cases
 
 from sslice import dialects
 from sslice.dialects import Reshape, Reverse, Squeeze, Unsqueeze, Value
@@ -21,6 +21,17 @@ MAX_RANK = {
 }  # fmt: skip
 INT32_MIN, INT32_MAX, INT64_MIN, INT64_MAX = -(2**31), 2**31 - 1, -(2**63), 2**63 - 1
 EXTREMES = [INT32_MIN, INT32_MAX, INT64_MIN, INT64_MAX, 2**40, -(2**40)]
+
+
+def share_of(count):
+    """How many of `count` random cases this run takes."""
+    return len(cases(count))
+
+
+def sample_of(items):
+    """The same share of a list of cases, seeded. All of them in the long form."""
+    items = list(items)
+    return random.Random(0).sample(items, share_of(len(items)))
 
 
 def apply(operators, x):
@@ -82,6 +93,17 @@ def check_masks(target, operator, shape):
             if isinstance(entry, slice):
                 start, stop, step = entry.indices(size)
                 assert step != 1 or start <= stop
+
+
+def check_features(steps, without):
+    """No step uses what `without` names."""
+    for parameters in map(vars, steps):
+        if "steps" in without:
+            assert set(parameters.get("strides") or parameters.get("steps") or ()) <= {1}, steps
+        if "shrink" in without:
+            assert not parameters.get("shrink_axis_mask") and not parameters.get("squeeze_mask"), steps
+        if "new_axes" in without:
+            assert not parameters.get("new_axis_mask"), steps
 
 
 def random_slice(rng, size):

@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from arrays import arange
+from arrays import arange, cases
 from dialect_cases import (
     INT64_MAX,
     TARGETS,
@@ -14,6 +14,7 @@ from dialect_cases import (
     assert_same,
     cases_with_values,
     random_index,
+    share_of,
     unknown_rank_cases,
     valid,
 )
@@ -47,7 +48,7 @@ def indexed(x, chain):
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_chains(target, unknown):
     rng, translated = random.Random(target), 0
-    for _ in range(150):
+    for _ in cases(150):
         x, chain = arange(*(rng.randint(1, 9) for _ in range(rng.randint(1, 5)))), []
         for _ in range(rng.randint(2, 4)):
             chain.append(random_index(rng, indexed(x, chain).shape))
@@ -61,13 +62,13 @@ def test_random_chains(target, unknown):
         assert_same(apply(operators, x), indexed(x, chain), (chain, shape, operators))
         if target == "tflite" and not unknown and indexed(x, chain).size:
             assert len(operators) <= 1
-    assert translated > 15
+    assert translated > share_of(15)
 
 
 @pytest.mark.parametrize("target", VALUE_TARGETS)
 def test_random_chains_with_values(target):
     rng, compared = random.Random(target), 0
-    for source, shape, x, runs in cases_with_values(target, 80):
+    for source, shape, x, runs in cases_with_values(target, share_of(120)):
         chain = [source, random_index(rng, runs[-1][1].shape)]
         try:
             operators = translate(chain, shape, target)
@@ -79,13 +80,13 @@ def test_random_chains_with_values(target):
                 bound = [operator.bind(**values) for operator in operators]
                 assert_same(apply(bound, x), y[chain[1]], (chain, shape, values, operators))
                 compared += 1
-    assert compared > 500
+    assert compared > share_of(750)
 
 
 def test_pairs_of_small_slices_of_an_unknown_axis():
     bounds, rng, fused = [None, -4, -2, -1, 1, 2, 5], random.Random(0), 0
     entries = [*itertools.starmap(slice, itertools.product(bounds, bounds, [1, 1, 2, -1, -2])), *range(-3, 3)]
-    for _ in range(2500):
+    for _ in cases(2500):
         chain = [rng.choice(entries[:-6]), rng.choice(entries + entries[-6:] * 5)]
         try:
             operators = translate(chain, (None,), "tensorflow")
@@ -97,7 +98,7 @@ def test_pairs_of_small_slices_of_an_unknown_axis():
             y = arange(size)[chain[0]]
             if isinstance(chain[1], slice) or -len(y) <= chain[1] < len(y):
                 assert_same(apply(operators, arange(size)), y[chain[1]], (chain, size, operators))
-    assert fused > 1000
+    assert fused > share_of(1000)
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_translation_is_a_chain(first):
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_chains_at_an_unknown_rank(target):
     translated = 0
-    for chain, runs in unknown_rank_cases(target, 200):
+    for chain, runs in unknown_rank_cases(target, share_of(200)):
         try:
             operators = translate(chain, None, target)
         except Untranslatable as error:
@@ -167,7 +168,7 @@ def test_random_chains_at_an_unknown_rank(target):
                 Squeeze([0]),
             ],
         ),
-        (tensorflow.Slice([1], [2]), "nnapi", [nnapi.StridedSlice([1], [3], [1])]),
+        (tensorflow.Slice([1], [2]), "nnapi", [nnapi.Slice([1], [2])]),
         (s_[...], "webnn", []),
         ([Reshape([-1]), s_[:2]], "onnx", [Reshape([-1]), onnx.Slice([0], [2], [0], [1])]),
     ],

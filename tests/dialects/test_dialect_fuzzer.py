@@ -1,5 +1,7 @@
 """Random chains with run-time values, unknown sizes and reversals equal their steps run one by one.
 
+They are also translated for a transposed input, and for a target that lacks some features.
+
 SSLICE_TEST_SEED gives other chains, and SSLICE_TEST_SHARE more of them.
 """
 
@@ -8,8 +10,17 @@ import random
 
 import numpy as np
 import pytest
-from arrays import SEED, arange, cases
-from dialect_cases import TARGETS, VALUE_TARGETS, assert_same, random_index, random_operator
+from arrays import SEED, arange
+from dialect_cases import (
+    TARGETS,
+    VALUE_TARGETS,
+    assert_same,
+    check_features,
+    check_limits,
+    random_index,
+    random_operator,
+    share_of,
+)
 
 from sslice.dialects import Operator, Reshape, Reverse, Untranslatable, Value, tensorflow, translate
 
@@ -94,10 +105,38 @@ def random_case(rng, target):
     return chain, None if rng.random() < 0.1 else shape, runs
 
 
+def surviving_axes(chain, x, values):
+    """The input's axes that the result still has, or None if the chain adds an axis or reshapes."""
+    axes = list(range(x.ndim))
+    for source in chain:
+        if isinstance(source, Reshape):
+            return None
+        index = list(source.bind(**values).index(x.shape) if isinstance(source, Operator) else source)
+        if None in index:
+            return None
+        if ... not in index:
+            index.append(...)
+        middle = index.index(...)
+        index[middle : middle + 1] = [slice(None)] * (len(axes) - len(index) + 1)
+        axes = [axis for axis, entry in zip(axes, index, strict=True) if isinstance(entry, slice)]
+        x = run([source], x, values)
+    return axes
+
+
+def check_run(steps, x, values, target, is_checked):
+    """The result, and with `is_checked` that each step is within the target's limits."""
+    for step in steps:
+        step = step.bind(**values)
+        if is_checked:
+            check_limits(target, step, x.shape, was_bound=True)
+        x = step(x)
+    return x
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_chains(target):
     rng, translated = random.Random(f"{SEED} {target}"), 0
-    count = len(cases(1500 if target in VALUE_TARGETS else 400))
+    count = share_of(1000 if target in VALUE_TARGETS else 300)
     for _ in range(count):
         chain, shape, runs = random_case(rng, target)
         try:
@@ -108,3 +147,51 @@ def test_chains(target):
         for x, values, expected in runs:
             assert_same(run(steps, x, values), expected, (chain, shape, x.shape, values, steps))
     assert translated > count // 4
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_chains_without_some_features(target):
+    rng, translated = random.Random(f"{SEED} without {target}"), 0
+    count = share_of(300)
+    for _ in range(count):
+        chain, shape, runs = random_case(rng, target)
+        without = rng.sample(["steps", "shrink", "new_axes"], rng.randint(1, 3))
+        try:
+            steps = translate(chain, shape, target, without=without)
+        except Untranslatable:
+            if "steps" not in without:  # Helpers can stand in for both masks.
+                with pytest.raises(Untranslatable):
+                    translate(chain, shape, target)
+            continue
+        translated += 1
+        check_features(steps, without)
+        # A chain that passes through is as the caller wrote it, and so is a Reshape to an empty shape.
+        is_checked = shape is not None and steps != chain and not any(isinstance(s, Reshape) for s in chain)
+        for x, values, expected in runs:
+            result = check_run(steps, x, values, target, is_checked)
+            assert_same(result, expected, (chain, shape, without, x.shape, values, steps))
+    assert translated > count // 8
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_chains_on_a_transposed_input(target):
+    rng, translated = random.Random(f"{SEED} perm {target}"), 0
+    count = share_of(300)
+    for _ in range(count):
+        chain, shape, runs = random_case(rng, target)
+        x, values, _ = runs[0]
+        perm = rng.sample(range(x.ndim), x.ndim)
+        without = rng.sample(["steps", "shrink", "new_axes"], rng.choice([0, 0, 1]))
+        axes = surviving_axes(chain, x, values)
+        try:
+            steps = translate(chain, shape, target, perm=perm, without=without)
+        except Untranslatable:
+            continue
+        translated += 1
+        assert axes is not None, chain
+        check_features(steps, without)
+        result_perm = [axes.index(axis) for axis in perm if axis in axes]
+        for x, values, expected in runs:
+            result = run(steps, x.transpose(perm), values)
+            assert_same(result, expected.transpose(result_perm), (chain, shape, perm, x.shape, values, steps))
+    assert translated > count // 8

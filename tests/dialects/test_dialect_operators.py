@@ -9,7 +9,7 @@ from arrays import arange
 from dialect_cases import INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, assert_same
 from numpy import s_
 
-from sslice import Tensor
+from sslice import Tensor, copy
 from sslice.dialects import (
     Reshape,
     Reverse,
@@ -238,7 +238,8 @@ def test_results_are_fresh_tensors_or_out(operator):
     x = arange(3, 4)
     result = operator(x)
     assert type(result) is np.ndarray and not np.shares_memory(result, x)
-    assert type(operator(Tensor(x))) is type(operator(x.tolist())) is Tensor
+    assert type(operator(Tensor(x))) is Tensor
+    assert type(operator(x.tolist())) is np.ndarray
     out = np.zeros(result.shape, x.dtype)
     assert operator(x, out=out) is out
     assert_same(out, result)
@@ -267,7 +268,8 @@ def test_only_what_is_needed_is_read_from_an_array_on_disk():
 
     x = OnDisk()
     result = onnx.Slice([5], [7])(x)
-    assert type(result) is Tensor and x.read == 8
+    assert x.read == 8
+    assert type(result) is type(copy(x))
     assert_same(result, arange(100, 4)[5:7])
 
 

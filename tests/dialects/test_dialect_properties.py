@@ -6,8 +6,17 @@ import math
 import random
 
 import pytest
-from arrays import arange
-from dialect_cases import MAX_RANK, TARGETS, assert_same, check_limits, random_cases, random_index
+from arrays import arange, cases
+from dialect_cases import (
+    MAX_RANK,
+    TARGETS,
+    assert_same,
+    check_limits,
+    random_cases,
+    random_index,
+    sample_of,
+    share_of,
+)
 
 from sslice import Plan, dialects
 from sslice.dialects import Reshape, Untranslatable, translate
@@ -61,13 +70,13 @@ def gives_a_true_reason(target, index, known, given, error):
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_indices(target, unknown, count):
     translated = 0
-    for index, shape, sizes in random_cases(target, count, unknown):
+    for index, shape, sizes in random_cases(target, share_of(count), unknown):
         try:
             check_translation(index, index, shape, sizes, target)
             translated += 1
         except Untranslatable as error:
             assert "axis" in str(error) and may_refuse(target, index, shape, error), (index, shape)
-    assert translated > count // 4
+    assert translated > share_of(count) // 4
 
 
 @pytest.mark.parametrize("target", ["tensorflow", "directml", "onednn", "mps", "tfjs", "webnn"])
@@ -85,13 +94,13 @@ def test_ranks_past_the_limit(target):
 @pytest.mark.parametrize("target", ["onnx", "tfjs", "nnapi"])
 def test_every_small_slice_of_an_unknown_axis(target):
     bounds = [None, -3, -2, -1, 0, 1, 2]
-    for entry in itertools.starmap(slice, itertools.product(bounds, bounds, [1, 2, -1, -2])):
+    for entry in itertools.starmap(slice, sample_of(itertools.product(bounds, bounds, [1, 2, -1, -2]))):
         assert len(check_translation(entry, entry, (None,), [(n,) for n in range(7)], target)) <= 2
 
 
 @pytest.mark.parametrize("target", ["nnapi", "tflite_micro"])
 def test_one_unknown_size_does_not_stop_a_rank_limit_being_met(target):
-    for index, shape, sizes in random_cases(target, 100, ranks=range(5, 9)):
+    for index, shape, sizes in random_cases(target, share_of(100), ranks=range(5, 9)):
         batched = (None, *shape[1:])
         if arange(*shape)[index].size:
             others = [(size, *shape[1:]) for size in (shape[0] + 1, shape[0] + 4)]
@@ -100,26 +109,31 @@ def test_one_unknown_size_does_not_stop_a_rank_limit_being_met(target):
 
 def test_micro_never_cuts_an_empty_result_above_rank_1():
     empty = 0
-    for index, shape, _ in random_cases("empty", 500):
+    for index, shape, _ in random_cases("empty", share_of(500)):
         for operator in translate(index, shape, "tflite_micro"):
             shape = operator.output_shape(shape)
-            if isinstance(operator, dialects.tflite_micro.StridedSlice) and 0 in shape:
+            if (
+                isinstance(operator, dialects.tflite_micro.Slice | dialects.tflite_micro.StridedSlice)
+                and 0 in shape
+            ):
                 assert shape == (0,)
                 empty += 1
-    assert empty > 20
+    assert empty > share_of(20)
 
 
 @pytest.mark.parametrize("unknown", [0, 0.5])
 @pytest.mark.parametrize("target", ["tensorflow", "tflite"])
 def test_a_target_with_all_five_masks_needs_one_operator(target, unknown):
-    for index, shape, _ in random_cases("one", 300, unknown):
+    for index, shape, _ in random_cases("one", share_of(300), unknown):
         assert len(translate(index, shape, target)) <= 1, (index, shape)
 
 
 @pytest.mark.parametrize("source", TARGETS)
 def test_every_dialect_translates_to_every_other(source):
     translated = 0
-    for (index, shape, _), target in zip(random_cases(source, 100, ranks=range(6)), itertools.cycle(TARGETS)):
+    for (index, shape, _), target in zip(
+        random_cases(source, share_of(100), ranks=range(6)), itertools.cycle(TARGETS)
+    ):
         try:
             for operator in translate(index, shape, source):
                 if not isinstance(operator, Reshape):
@@ -130,13 +144,13 @@ def test_every_dialect_translates_to_every_other(source):
             assert (
                 source in WINDOW_TARGETS or target in WINDOW_TARGETS or "every axis is dropped" in str(error)
             )
-    assert translated > 50
+    assert translated > share_of(50)
 
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_only_untranslatable_escapes_at_high_ranks_and_with_unknown_sizes(target):
     rng, translated = random.Random(target), 0
-    for _ in range(150):
+    for _ in cases(150):
         sizes = rng.choice([[1, 2, 3], [1, 1, 1, 2], [0, 1, 2, 3, 3], [1, 2, 300, 2**24 + 1, 2**40]])
         known = [rng.choice(sizes) for _ in range(rng.randint(5, 28))]
         index, unknown = random_index(rng, known), rng.choice([0, 0.05, 0.1, 0.5])
@@ -161,7 +175,7 @@ def test_only_untranslatable_escapes_at_high_ranks_and_with_unknown_sizes(target
 
 def test_the_resolver_for_unknown_sizes_agrees_with_the_core_on_known_ones():
     rng, refused = random.Random(0), 0
-    for index, shape, _ in random_cases("core", 2000):
+    for index, shape, _ in random_cases("core", share_of(2000)):
         if rng.random() < 0.4:  # an index that may not fit
             shape = tuple(rng.randint(0, 4) for _ in range(len(shape) + rng.randint(-1, 1)))
         index += (None,) * rng.choice([0, 0, 0, 28])
@@ -178,7 +192,7 @@ def test_the_resolver_for_unknown_sizes_agrees_with_the_core_on_known_ones():
         assert [part.elements for part in parts_of(selection)] == [
             range(a, a + n * s, s) for a, n, s in ranges
         ]
-    assert 200 < refused < 1000
+    assert share_of(200) < refused < share_of(1000)
 
 
 def small_operators():
@@ -194,7 +208,7 @@ def small_operators():
 
 def test_what_is_said_of_an_unknown_size_holds_on_every_valid_size():
     rng, compared = random.Random(0), 0
-    for operator in small_operators():
+    for operator in sample_of(small_operators()):
         results = {}
         for size in range(7):
             with contextlib.suppress(IndexError, ValueError):
@@ -215,4 +229,4 @@ def test_what_is_said_of_an_unknown_size_holds_on_every_valid_size():
             compared += 1
         except Untranslatable:
             assert target in WINDOW_TARGETS, (operator, target)
-    assert compared > 1000
+    assert compared > share_of(1000)

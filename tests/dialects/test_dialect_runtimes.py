@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from arrays import arange
-from dialect_cases import assert_same, cases_with_values, random_cases, unknown_rank_cases
+from dialect_cases import assert_same, cases_with_values, random_cases, share_of, unknown_rank_cases
 from dialect_runtimes import RUNNERS, litert_runner, onnx_reference_runner, onnxruntime_runner
 
 from sslice.dialects import Untranslatable, onnx, tensorflow, tflite, translate
@@ -40,7 +40,7 @@ def runner_for(target):
 )
 def test_translations_run_on_the_real_runtimes(runtime, target, unknown, ranks):
     runners = [runner_for(runtime), *[onnx_reference_runner] * (runtime == "onnx")]
-    cases = random_cases(target, 300, unknown, ranks)
+    cases = random_cases(target, share_of(300), unknown, ranks)
     for (index, shape, sizes), dtype in zip(cases, itertools.cycle(DTYPES)):
         operators = translate(index, shape, target)
         for run in (runner(operators, shape, dtype) for runner in runners):
@@ -62,7 +62,9 @@ def test_litert_s_delegate_gets_every_small_range_right_empty_ones_included(targ
 @pytest.mark.parametrize("target", RUNNERS)
 def test_values_as_inputs_of_the_graph(target):
     runner, compared = runner_for(target), 0
-    for (source, shape, x, runs), dtype in zip(cases_with_values(target, 100), itertools.cycle(DTYPES)):
+    for (source, shape, x, runs), dtype in zip(
+        cases_with_values(target, share_of(100)), itertools.cycle(DTYPES)
+    ):
         try:
             operators = translate(source, shape, target)
         except Untranslatable as error:
@@ -77,13 +79,13 @@ def test_values_as_inputs_of_the_graph(target):
             assert_same(
                 run(x.astype(dtype), values), expected.astype(dtype), (source, shape, values, operators)
             )
-    assert compared > 50
+    assert compared > share_of(50)
 
 
 @pytest.mark.parametrize("target", RUNNERS)
 def test_unknown_ranks(target):
     runner = runner_for(target)
-    for chain, runs in unknown_rank_cases(target, 100):
+    for chain, runs in unknown_rank_cases(target, share_of(100)):
         operators = translate(chain, None, target)
         run = runner(operators, None, np.float32)
         for x, expected in runs:

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+import typing
 
 import numpy as np
 import pytest
@@ -10,12 +11,14 @@ from arrays import arange
 from dialect_cases import INT32_MAX, INT64_MAX, INT64_MIN, TARGETS, apply, assert_same
 from numpy import s_
 
+from sslice import dialects
 from sslice.dialects import (
     Reshape,
     Reverse,
     Squeeze,
     Unsqueeze,
     Untranslatable,
+    Value,
     directml,
     nnapi,
     onednn,
@@ -54,8 +57,12 @@ BACKWARDS = onnx.Slice([-1], [INT64_MIN], [0], [-1])
         (tensorflow.Slice([1], [2]), (None,), "onednn", [onednn.Submemory([2], [1])]),
         (s_[:, -1], (2, None), "nnapi", [nnapi.StridedSlice([0, -1], [2, 0], [1, 1], 1, 2, 2)]),
         (nnapi.StridedSlice([1], [2], shrink_axis_mask=1), (3,), "onnx", [onnx.Slice([1], [2], [0], [1])]),
-        (s_[3:1], (5,), "tflite", [tflite.StridedSlice([1], [1], [1])]),
-        (s_[5:9], (2**25,), "nnapi", [nnapi.StridedSlice([5], [9], [1])]),
+        (s_[3:1], (5,), "tflite", [tflite.Slice([0], [0])]),
+        (s_[3:1, 2], (5, 4), "tflite", [tflite.StridedSlice([1, 2], [1, 3], [1, 1], shrink_axis_mask=2)]),
+        (s_[5:9], (2**25,), "nnapi", [nnapi.Slice([5], [4])]),
+        (s_[5:9:2], (2**25,), "nnapi", [nnapi.StridedSlice([5], [8], [2])]),
+        (s_[1:], (2**24 + 2,), "nnapi", [nnapi.Slice([1], [2**24 + 1])]),
+        (s_[:, ::-2, 1], (0, 5, 3), "nnapi", [nnapi.Slice([0, 0, 0], [0, 3, 1]), Squeeze([2])]),
         (
             s_[0],
             (1,) * 9,
@@ -158,7 +165,7 @@ def test_rank_32(target):
         (s_[..., 1:], (2, 0, 3, 4, None), "nnapi", "axis 4 has an unknown size"),
         (s_[1], (3,), "nnapi", "every axis is dropped"),
         (Squeeze([0]), (1,), "nnapi", "every axis is dropped"),
-        (s_[1:], (2**24 + 2,), "nnapi", "axis 0 has a range of 16777217 elements"),
+        (s_[:0:-1], (2**24 + 2,), "nnapi", "axis 0 has a range of 16777217 elements"),
         (s_[::2], (2**24 + 1,), "tflite_micro", "axis 0 has a range of 16777217 elements"),
         (s_[:, :, :, 1::2], (2, None, 2, 7, 3), "nnapi", "axis 0 must merge"),
         (s_[:, ::-1], (2, 3), "onednn", "axis 1 has a step of -1, and the target cannot reverse"),
@@ -230,6 +237,83 @@ def test_any_dtype_goes_through(dtype):
     result = apply(translate(s_[1, None, ::2], x.shape, "onednn"), x)
     assert result.dtype == x.dtype
     assert_same(result, x[1, None, ::2])
+
+
+@pytest.mark.parametrize("target", ["nnapi", "tensorflow", "tfjs", "tflite", "tflite_micro"])
+def test_a_box_stays_a_slice(target):
+    box = getattr(dialects, target).Slice
+    for shape in [(5,), (None,)]:
+        assert translate(box([1], [2]), shape, target) == [box([1], [2])]
+    assert translate(box([0, 2], [-1, -1]), (None, None), target) == [box([0, 2], [-1, -1])]
+    assert translate(s_[:, 1:-1], (None, 8), target) == [box([0, 1], [-1, 6])]
+    # This start is clamped on a short axis, where a box would be an error.
+    (clamping,) = translate(s_[2:], (None,), target)
+    assert clamping(arange(1)).shape == (0,)
+    # Merging these axes into one would take a step.
+    steps = translate(s_[..., 1:2], (2,) * 9, target)
+    assert [type(step) for step in steps if not isinstance(step, Reshape)] == [box]
+
+
+@pytest.mark.parametrize(
+    ("source", "shape", "perm", "expected"),
+    [
+        (s_[:, 1:3], (1, 3, 8, 8), (0, 2, 3, 1), [onnx.Slice([1], [3], [3], [1])]),
+        (s_[:, 1:3], None, (0, -2, -1, 1), [onnx.Slice([1], [3], [3], [1])]),
+        (s_[:, 2], ("batch", 3, 8, 8), (0, 2, 3, 1), [onnx.Slice([2], [3], [3], [1]), Squeeze([3])]),
+        ([s_[0], s_[1:]], (2, 3, 4), (2, 0, 1), [onnx.Slice([0, 1], [1, 3], [1, 2], [1, 1]), Squeeze([1])]),
+        (s_[...], (2, 3), np.array([1, 0]), []),
+    ],
+)
+def test_perm(source, shape, perm, expected):
+    assert translate(source, shape, "onnx", perm=perm) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "shape", "target", "without", "expected"),
+    [
+        (
+            s_[:, 1::2],
+            ("batch", 8),
+            "onnx",
+            ["steps"],
+            [Reshape([-1, 4, 2]), onnx.Slice([1], [2], [2], [1]), Squeeze([2])],
+        ),
+        (s_[::-1], (None,), "webnn", ["steps"], [Reverse([0])]),
+        (s_[:, 2], (3, 4), "tflite", ["shrink"], [tflite.Slice([0, 2], [3, 1]), Squeeze([1])]),
+        (s_[None, 1:], (4,), "tflite", {"new_axes"}, [tflite.Slice([1], [3]), Unsqueeze([0])]),
+        (s_[1:], (4,), "onnx", ("shrink", "new_axes"), [onnx.Slice([1], [4], [0], [1])]),
+    ],
+)
+def test_without(source, shape, target, without, expected):
+    assert translate(source, shape, target, without=without) == expected
+
+
+@pytest.mark.parametrize(
+    ("source", "shape", "options", "error", "message"),
+    [
+        (s_[None], (2, 3), {"perm": (1, 0)}, Untranslatable, "adds an axis"),
+        (s_[0, None], (2, 3), {"perm": (0, 1)}, Untranslatable, "adds an axis"),
+        (Reshape([3, 2]), (2, 3), {"perm": (1, 0)}, Untranslatable, "holds Reshape"),
+        (onnx.Slice([0], [Value("n")], [0], [-1]), (2, 3), {"perm": (1, 0)}, Untranslatable, "backwards"),
+        (s_[1:], (2, 3), {"perm": (0, 0)}, ValueError, "each of the input's 2 axes once"),
+        (s_[1:], (2, 3), {"perm": (0, 2, 1)}, ValueError, "each of the input's 2 axes once"),
+        (s_[1:], (2, 3), {"perm": (0.0, 1)}, TypeError, r"perm\[0\] must be an integer"),
+        (s_[::-1], (4,), {"without": ["steps"]}, Untranslatable, "cannot reverse"),
+        (s_[::2], (5,), {"without": ["steps"]}, Untranslatable, "at least 6 elements"),
+        (s_[::2], (None,), {"without": ["steps"]}, Untranslatable, "takes a known size"),
+        (onnx.Slice([Value("n")], [9], [0], [2]), (8,), {"without": ["steps"]}, Untranslatable, "constant"),
+        (s_[1:], (4,), {"without": ["strides"]}, ValueError, "steps, shrink, new_axes, but not 'strides'"),
+        (s_[1:], (4,), {"without": "steps"}, TypeError, "a list of names"),
+    ],
+)
+def test_what_perm_and_without_refuse(source, shape, options, error, message):
+    with pytest.raises(error, match=message) as caught:
+        translate(source, shape, "onnx", **options)
+    assert type(caught.value) is error
+
+
+def test_the_type_of_to_names_every_target():
+    assert list(typing.get_args(dialects.TargetName)) == TARGETS
 
 
 @pytest.mark.process

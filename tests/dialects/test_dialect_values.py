@@ -12,6 +12,7 @@ from dialect_cases import (
     assert_same,
     cases_with_values,
     check_limits,
+    share_of,
 )
 from numpy import s_
 
@@ -39,7 +40,9 @@ PREFIX = onnx.Slice(starts=[0], ends=[N], axes=[1])
 
 @pytest.fixture(scope="module")
 def cases():
-    return list(cases_with_values("values", 250)) + list(cases_with_values("high", 15, ranks=[5, 7]))
+    return list(cases_with_values("values", share_of(250))) + list(
+        cases_with_values("high", share_of(15), ranks=[5, 7])
+    )
 
 
 @pytest.mark.parametrize("target", VALUE_TARGETS)

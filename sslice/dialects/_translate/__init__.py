@@ -23,9 +23,11 @@ Each module imports only those above it.
     masks         operators with TensorFlow's bit masks
     windows       operators with a start and a size, which never wrap or clamp
     compose       two selections as one
+    permuting     a selection for an input whose axes are in another order
     chains        a translation's sources -> selections
     run_time      values in the terms that a target has
     merging       fewer axes, for targets with a rank limit
+    folding       steps, for targets that have none
     cuts          a selection -> cuts -> the target's operators
     table         the ten targets by name
     translate     the public function

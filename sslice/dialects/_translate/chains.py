@@ -8,10 +8,11 @@ from typing import Any
 from sslice._indexing.index import basic_index
 
 from .compose import composed
-from .errors import blaming
+from .errors import Untranslatable, blaming
 from .helpers import Reshape, Step
 from .operators import Operator
 from .part import AxisPart
+from .permuting import AxisOrder
 from .selection import Entry, Selection, input_shape, parts_of, result_shape, select
 from .shapes import ANY_AXES, Shape, known_sizes
 from .unknown_rank import sides, stand_in_for_index, widened
@@ -93,11 +94,19 @@ def _axes_lacking(have: Shape, wanted: Shape) -> tuple[int, int] | None:
     return max(front, 0), max(back, 0)
 
 
-def fused(sources: list[Step], shape: Shape, longest_axis: int) -> list[Selection]:
-    """Selections to apply in order. Each starts from the last one's result, or from a reshape of it."""
+def fused(sources: list[Step], shape: Shape, order: AxisOrder | None, longest_axis: int) -> list[Selection]:
+    """Selections to apply in order. Each starts from the last one's result, or from a reshape of it.
+
+    With an `order`, `shape` and the selections are those of the transposed input.
+    """
     selections = [select((), shape, "source")]
     for source in sources:
-        selection = simplified(_selection(source, result_shape(selections[-1])), longest_axis)
+        shape = result_shape(selections[-1])
+        if order is None:
+            selection = _selection(source, shape)
+        else:
+            selection, order = _transposed_selection(source, shape, order)
+        selection = simplified(selection, longest_axis)
         while selections and (both := composed(selections[-1], selection)) is not None:
             selections.pop()
             selection = simplified(both, longest_axis)
@@ -112,13 +121,20 @@ def _selection(source: Step, shape: Shape) -> Selection:
         return source._resolve(shape)[1]
 
 
+def _transposed_selection(source: Step, shape: Shape, order: AxisOrder) -> tuple[Selection, AxisOrder]:
+    """The selection for the transposed input, and the order of its result's axes."""
+    selection = _selection(source, order.source_shape(shape))
+    if isinstance(source, Reshape):
+        raise Untranslatable(f"the source holds {source}, after which the axes of perm have no meaning")
+    return order.transposed(selection), order.after(selection)
+
+
 def simplified(selection: Selection, longest_axis: int) -> Selection:
     """The same result with less to do."""
     no_data = 0 in input_shape(selection)
 
     def plainest(part: AxisPart) -> AxisPart:
-        only_reverses = part.step < 0 and part.is_known and part.length == part.size
-        if no_data and only_reverses:
+        if no_data and part.is_known and part.only_reverses:
             return part.of_result()
         return part.simplified(longest_axis)
 

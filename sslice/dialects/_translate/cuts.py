@@ -3,12 +3,21 @@
 from collections.abc import Iterator
 
 from .errors import Untranslatable
+from .folding import without_steps
 from .helpers import Step, reshaping
 from .merging import within_rank
 from .operators import Operator
 from .part import AxisPart
-from .run_time import is_run_time_box
-from .selection import Selection, input_shape, kept, parts_of, result_shape, undropped, with_parts
+from .selection import (
+    Selection,
+    input_shape,
+    kept,
+    lengths_only,
+    parts_of,
+    result_shape,
+    undropped,
+    with_parts,
+)
 from .shapes import ANY_AXES, Shape
 from .target import Cut, Target
 
@@ -46,13 +55,30 @@ def _cuts(selection: Selection, target: Target) -> Iterator[Selection]:
     for cut in cuts:
         # Only the last cut may drop and add axes, and only if it still has the selection's axes.
         if target.in_masks and rank_fits and cut is cuts[-1] and len(cut) == len(parts):
-            yield target.in_masks(with_parts(selection, cut))
+            yield target.in_masks(_maskable(with_parts(selection, cut), target))
         elif sliced_parts:
             yield from within_rank(parts_of(undropped(cut)), target)
 
 
 def _split(parts: Cut, target: Target) -> list[Cut]:
-    return target.split(parts)
+    if target.has_steps:
+        return target.split(parts)
+    if any(part.length == 0 for part in parts):
+        parts = lengths_only(parts)
+    cuts = []
+    for cut in target.split(parts):
+        is_reverse = target.has_reverse and all(part.is_whole or part.only_reverses for part in cut)
+        cuts += [cut] if is_reverse else without_steps(cut)
+    return cuts
+
+
+def _maskable(selection: Selection, target: Target) -> Selection:
+    """The selection with only those dropped and new axes that the target may put in masks."""
+    if not target.may_shrink:
+        selection = undropped(selection)
+    if not target.may_add_axes:
+        selection = parts_of(selection)
+    return selection
 
 
 def _needs_an_operator(cut: Selection) -> bool:
@@ -83,9 +109,10 @@ def _written(cut: Selection, target: Target) -> Operator:
     parts = parts_of(cut)
     for part in parts:
         _check_integers(part, target)
-        _check_range(part, target)
-    if target.box and is_run_time_box(parts):
+    if target.box and all(part is not None and part.is_box and not part.drop for part in cut):
         return target.box([part.bounds[0] for part in parts], [part.box_size for part in parts])
+    for part in parts:
+        _check_range(part, target)
     return target.write(cut)
 
 

@@ -1,13 +1,18 @@
+# mypy: disable-error-code="overload-overlap"
 """The four helper operators that every framework has in some form."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, overload
+
+from numpy.typing import NDArray
 
 from sslice._functions import copy
 from sslice._indexing.index import MAX_RANK
 from sslice._interop.arrays import as_array
+from sslice._interop.types import Data, Out, Torch
+from sslice._tensor import Tensor
 
 from .._calling import with_shape
 from .errors import blaming
@@ -85,6 +90,14 @@ class Reshape(Parameters):
             sizes = read_shape(shape)
             return self._result((None,) if sizes is None else sizes)
 
+    @overload
+    def __call__(self, x: Tensor, *, out: None = None) -> Tensor: ...
+    @overload
+    def __call__(self, x: Torch, *, out: None = None) -> Torch: ...
+    @overload
+    def __call__(self, x: Data, *, out: None = None) -> NDArray[Any]: ...
+    @overload
+    def __call__(self, x: Data, *, out: Out) -> Out: ...
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy `x` into a new array of its kind and of this shape, or into `out`."""
         x = with_shape(x)

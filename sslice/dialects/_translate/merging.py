@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from .errors import Untranslatable
 from .part import INT64_MAX, AxisPart
-from .run_time import is_run_time_box
 from .selection import input_shape
 from .shapes import element_count
 from .target import Cut, Target
@@ -56,7 +55,8 @@ def _merged(parts: Cut, target: Target) -> Cut:
         return parts
     if any(part.length == 0 for part in parts):
         return [emptied(parts)]
-    has_steps = target.has_steps and not is_run_time_box(parts)
+    stays_a_box = target.box is not None and all(part.is_box for part in parts)
+    has_steps = target.has_steps and not stays_a_box
     # An unknown size that merges must be the only one, for Reshape to undo that. Where ranges are limited it
     # never merges, since the product could pass the limit.
     unknown_count = sum(not part.is_known for part in parts)

@@ -97,8 +97,7 @@ class Operator(Parameters, PlanCaller, ABC):
 
 def _named_length(part: AxisPart, size: int | str | None) -> int | str | None:
     plain = part.simplified(LONGEST_AXIS)
-    is_only_reversed = part.size is None and plain.mirrored().is_whole
-    return size if plain.is_whole or is_only_reversed else part.length
+    return size if plain.is_whole or plain.only_reverses else part.length
 
 
 def _index_entry(entry: Entry) -> IndexEntry:

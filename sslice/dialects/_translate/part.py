@@ -100,6 +100,10 @@ class AxisPart(NamedTuple):
         return plain and self.length == self.size == self.stop
 
     @property
+    def only_reverses(self) -> bool:
+        return self.step < 0 and self.mirrored().is_whole
+
+    @property
     def is_box(self) -> bool:
         """Whether a start and a size, which neither wrap nor clamp, can spell this part."""
         if self.step != 1 or self.start < 0 or self.is_any_axes:

@@ -15,7 +15,7 @@ def in_targets_terms(selection: Selection, target: Target) -> list[Selection]:
     if with_values and not target.takes_values:
         axis, values = with_values[0].axis, listed(with_values[0].values)
         raise Untranslatable(f"axis {axis} depends on {values}, and the target takes only constants")
-    if target.box and is_run_time_box(parts) and ANY_AXES not in input_shape(parts):
+    if target.box and _has_run_time_box(parts) and ANY_AXES not in input_shape(parts):
         box, remainder = _box_first(selection)
         return [box, *in_targets_terms(remainder, target)]
     for part in with_values:
@@ -32,7 +32,7 @@ def in_targets_terms(selection: Selection, target: Target) -> list[Selection]:
     return _starts_then_lengths(ranges)
 
 
-def is_run_time_box(parts: list[AxisPart]) -> bool:
+def _has_run_time_box(parts: list[AxisPart]) -> bool:
     return any(part.values and part.is_box for part in parts)
 
 

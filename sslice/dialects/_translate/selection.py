@@ -89,6 +89,11 @@ def undropped(selection: Selection) -> Selection:
     return [None if part is None else part._replace(drop=False) for part in selection]
 
 
+def lengths_only(parts: list[AxisPart]) -> list[AxisPart]:
+    """Parts of the same lengths from the front of each axis, which will do where there is nothing to copy."""
+    return [part.whole().of_result(slice(part.length)) if part.is_known else part for part in parts]
+
+
 def kept(selection: Selection) -> Selection:
     """One item for each axis of the result."""
     return [part for part in selection if part is None or not part.drop]

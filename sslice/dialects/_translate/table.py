@@ -1,9 +1,15 @@
 """The targets by name."""
 
+from typing import Literal, TypeAlias
+
 from .. import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
 from .target import Target
 
-TARGETS: dict[str, Target] = {
+TargetName: TypeAlias = Literal[
+    "directml", "mps", "nnapi", "onednn", "onnx", "tensorflow", "tfjs", "tflite", "tflite_micro", "webnn"
+]
+
+TARGETS: dict[TargetName, Target] = {
     "directml": directml.TARGET,
     "mps": mps.TARGET,
     "nnapi": nnapi.TARGET,

@@ -1,19 +1,30 @@
 """From any operators or NumPy indices to any dialect: selections, then cuts, then operators."""
 
+from collections.abc import Iterable
 from typing import Any
+
+from sslice._indexing.types import Integers
 
 from .chains import by_input_shape, fused, read_sources, simplified
 from .cuts import steps_for
 from .errors import Untranslatable, blaming
 from .helpers import Step
+from .permuting import AxisOrder
 from .run_time import in_targets_terms
 from .shapes import NamedShape, Shape, ShapeLike, known_sizes, read_shape
-from .table import TARGETS
-from .target import Target
+from .table import TARGETS, TargetName
+from .target import Feature, Target
 from .values import listed
 
 
-def translate(source: Any, shape: ShapeLike, to: str) -> list[Step]:
+def translate(
+    source: Any,
+    shape: ShapeLike,
+    to: TargetName,
+    *,
+    perm: Integers | None = None,
+    without: Iterable[Feature] = (),
+) -> list[Step]:
     """Rewrite a slice for another framework.
 
     Parameters
@@ -23,6 +34,11 @@ def translate(source: Any, shape: ShapeLike, to: str) -> list[Step]:
         The input's shape, with None or a name for an unknown size. None itself is an unknown rank.
     to : str
         The name of a dialect, such as "onnx".
+    perm : sequence of int, optional
+        The list is then for the input `x.transpose(perm)`, and gives the source's result with its axes in
+        that same order, less those that are dropped. `shape` is still the source's.
+    without : sequence of "steps", "shrink" and "new_axes"
+        What the importer or the delegate that will take the list lacks.
 
     Returns
     -------
@@ -40,31 +56,40 @@ def translate(source: Any, shape: ShapeLike, to: str) -> list[Step]:
     --------
     >>> translate(slice(None, None, -3), (8,), to="webnn")
     [webnn.Slice(starts=(1,), sizes=(7,), strides=(3,)), Reverse(axes=(0,))]
+    >>> translate((slice(None), slice(1, 3)), (1, 3, 8, 8), to="tflite", perm=(0, 2, 3, 1))
+    [tflite.Slice(begin=(0, 0, 0, 1), size=(1, 8, 8, 2))]
     """
     if not isinstance(to, str) or to not in TARGETS:
         raise ValueError(f"translate: to must be one of {', '.join(sorted(TARGETS))}, not {to!r}")
     with blaming(f"translate to {to}"):
-        target = TARGETS[to]
+        target = TARGETS[to].without(without)
         sources = read_sources(source)
-        sizes = read_shape(shape)
+        named_sizes = read_shape(shape)
+        sizes = None if named_sizes is None else known_sizes(named_sizes)
+        order = None if perm is None else AxisOrder.read(perm, sizes)
         try:
-            return _translated(sources, None if sizes is None else known_sizes(sizes), target)
+            return _translated(sources, sizes, order, target)
         except Untranslatable as refusal:
             values = [value for source in sources for value in source._values]
-            if values and all(type(source) is target.passes_through for source in sources):
-                _check_valid(sources, sizes)
+            if values and order is None and all(type(source) is target.passes_through for source in sources):
+                _check_valid(sources, named_sizes)
                 return sources
             if values and not any(repr(value) in str(refusal) for value in values):
                 raise Untranslatable(f"{refusal} (the source holds {listed(values)})") from None
             raise
 
 
-def _translated(sources: list[Step], shape: Shape | None, target: Target) -> list[Step]:
+def _translated(
+    sources: list[Step], shape: Shape | None, order: AxisOrder | None, target: Target
+) -> list[Step]:
+    if order is not None:
+        # The length of perm tells an unknown rank.
+        shape = (None,) * len(order.perm) if shape is None else order.transposed_shape(shape)
     steps: list[Step] = []
     for section, section_input in by_input_shape(sources, shape):
         selections = [
             simplified(selection, target.longest_axis)
-            for fused_selection in fused(section, section_input, target.longest_axis)
+            for fused_selection in fused(section, section_input, order, target.longest_axis)
             for selection in in_targets_terms(fused_selection, target)
         ]
         steps += steps_for(selections, section_input, target)
