@@ -9,6 +9,7 @@
 
     a module for each framework   its operators, and the `TARGET` that writes them
     _calling                      running an operator on an array
+    _files/                       reading and writing ONNX and TFLite models
     _translate/                   what the operators share, and the translation between them
 """
 
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
+    from ._files.nodes import SliceNode
     from ._translate.errors import Untranslatable
     from ._translate.helpers import Reshape, Reverse, Squeeze, Step, Unsqueeze
     from ._translate.operators import Operator
@@ -31,6 +33,7 @@ _HOMES = {
     "Operator": "_translate.operators",
     "Reshape": "_translate.helpers",
     "Reverse": "_translate.helpers",
+    "SliceNode": "_files.nodes",
     "Squeeze": "_translate.helpers",
     "Step": "_translate.helpers",
     "TargetName": "_translate.table",
@@ -45,6 +48,7 @@ __all__ = [
     "Operator",
     "Reshape",
     "Reverse",
+    "SliceNode",
     "Squeeze",
     "Step",
     "TargetName",

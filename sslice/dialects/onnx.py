@@ -1,9 +1,16 @@
-"""ONNX Slice, by the text of opset 13."""
+"""ONNX: Slice by the text of opset 13, Gather of one index, and model files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
 
+from sslice._indexing.index import integer
+
+from ._files.libraries import require
+from ._files.nodes import SliceNode
 from ._translate.errors import Untranslatable
+from ._translate.helpers import Step
 from ._translate.operators import NoIndex, Operator, distinct_axes
 from ._translate.part import INT32_MAX, INT64_MAX, INT64_MIN, AxisPart
 from ._translate.selection import Entry, Selection, input_shape, parts_of, whole_axes
@@ -12,7 +19,10 @@ from ._translate.target import Target, in_two
 from ._translate.unknown_rank import order_depends_on_rank, stand_in_for_axes
 from ._translate.values import Bound, Value, listed
 
-__all__ = ["Slice"]
+if TYPE_CHECKING:
+    from onnx import ModelProto, NodeProto
+
+__all__ = ["Gather", "Slice", "read", "write"]
 
 
 @dataclass(frozen=True, repr=False)
@@ -60,6 +70,66 @@ class Slice(Operator):
         from_the_front = [row for row, axis in zip(rows, self._axes, strict=True) if axis >= 0]
         from_the_back = [row for row, axis in zip(rows, self._axes, strict=True) if axis < 0]
         return [_from_rows(from_the_front), _from_rows(from_the_back)]
+
+
+@dataclass(frozen=True, repr=False)
+class Gather(Operator):
+    """Gather with one scalar index: the element at `position` along `axis`, which is dropped."""
+
+    position: int
+    axis: int = 0
+
+    _entries_name = "index"
+
+    def _converted(self, name: str, value: Any, default: object) -> object:
+        return integer(value, name)
+
+    def _read(self, shape: Shape) -> Sequence[Entry]:
+        entries = whole_axes(shape)
+        (axis,) = distinct_axes([self.axis], len(shape))
+        entries[axis] = self.position
+        return entries
+
+    def _stand_in(self) -> Shape:
+        return stand_in_for_axes([self.axis])
+
+
+def read(model: "ModelProto | str | PathLike[str]") -> list[SliceNode]:
+    """Find every Slice of a model, and every Gather with one constant scalar index.
+
+    A bound that constants and known sizes fix is a number. Any other is `Value("t#i")`, for entry `i` of the
+    tensor `t`. Subgraphs and functions are searched too. The model is not changed.
+
+    Raises
+    ------
+    ImportError
+        Without the extra `sslice[onnx]`.
+    ValueError
+        If the file is cut short, or of another format.
+    """
+    require("onnx", extra="onnx")
+    from ._files.onnx_reading import read_slices
+
+    return read_slices(model)
+
+
+def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> "list[NodeProto]":
+    """Make the nodes that compute the tensor `output` from the tensor `input`.
+
+    `steps` is a list of ONNX's operators and helpers, as from `translate(..., to="onnx")`. `Value("t#i")` is
+    wired to entry `i` of the tensor `t`, and `Value("t")` to a tensor that holds one integer.
+
+    Raises
+    ------
+    ImportError
+        Without the extra `sslice[onnx]`.
+    Untranslatable
+        If a step needs a later opset.
+    """
+    require("onnx", extra="onnx")
+    from ._files.onnx_writing import write_nodes
+
+    return write_nodes(steps, input, output, opset)
 
 
 def _from_rows(rows: Sequence[tuple[Bound, Bound, int, int]]) -> Slice:
@@ -111,14 +181,14 @@ def _undisputed(part: AxisPart) -> tuple[slice, slice] | None:
     return crop, slice(None, None, part.step)
 
 
-def _write(selection: Selection) -> Slice:
+def _operator_for(selection: Selection) -> Slice:
     numbered = zip(axis_numbers(input_shape(selection)), parts_of(selection), strict=True)
     rows = [(part.bounds[0], _end(part), axis, part.step) for axis, part in numbered if not part.is_whole]
     return _from_rows(rows)
 
 
 TARGET = Target(
-    write=_write,
+    write=_operator_for,
     split=lambda parts: in_two(parts, _undisputed),
     needs_rank=False,
     takes_values=True,

@@ -1,10 +1,13 @@
-"""LiteRT (TensorFlow Lite): SLICE and STRIDED_SLICE."""
+"""LiteRT (TensorFlow Lite): SLICE, STRIDED_SLICE and model files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 
 from sslice._indexing.index import MAX_MASKED_ENTRIES
 
+from ._files.libraries import require
+from ._files.nodes import SliceNode
 from ._translate.masks import LiteMasks, encode, within_entry_limit
 from ._translate.operators import NoIndex, require_one_per_axis
 from ._translate.part import INT32_MAX, AxisPart
@@ -14,7 +17,7 @@ from ._translate.target import Target
 from ._translate.values import Bound, Value
 from ._translate.windows import BoxSlice
 
-__all__ = ["Slice", "StridedSlice"]
+__all__ = ["Slice", "StridedSlice", "read"]
 
 
 class Slice(BoxSlice):
@@ -48,6 +51,25 @@ class StridedSlice(LiteMasks):
 
     def _stand_in(self) -> Shape:
         return (None,) * len(self.begin) if self.offset else super()._stand_in()
+
+
+def read(model: str | PathLike[str] | bytes) -> list[SliceNode]:
+    """Find every SLICE and STRIDED_SLICE in every subgraph of a model, given its path or its bytes.
+
+    A bound that constants and known sizes fix is a number. Any other is `Value("t#i")`, for entry `i` of the
+    tensor `t`.
+
+    Raises
+    ------
+    ImportError
+        Without the extra `sslice[tflite]`.
+    ValueError
+        If the file is cut short, or of another format.
+    """
+    require("ai_edge_litert", extra="tflite")
+    from ._files.tflite_reading import read_slices
+
+    return read_slices(model)
 
 
 def _offset_window(axis: int, size: int | None, entry: slice, distance: Bound) -> Entry | NoIndex:

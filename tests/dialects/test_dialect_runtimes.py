@@ -2,8 +2,6 @@
 
 import itertools
 import random
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -90,21 +88,6 @@ def test_unknown_ranks(target):
         run = runner(operators, None, np.float32)
         for x, expected in runs:
             assert_same(run(x.astype(np.float32), {}), expected, (chain, x.shape, operators))
-
-
-def test_the_example_writes_operators_that_leave_out_axes_or_steps():
-    runner_for("onnx")
-    import onnxruntime
-    from onnx import parser
-
-    as_nodes = runpy.run_path(str(Path(__file__).parents[2] / "examples/onnx_slices.py"))["as_nodes"]
-    for operator in (onnx.Slice([0], [2], [0]), onnx.Slice([0], [2]), onnx.Slice([0], [3], steps=[2])):
-        model = parser.parse_model(
-            '<ir_version: 8, opset_import: ["": 14]> g (int32[4] x) => (int32[2] y) {}'
-        )
-        model.graph.node.extend(as_nodes([operator], "x", "y"))
-        (result,) = onnxruntime.InferenceSession(model.SerializeToString()).run(None, {"x": arange(4)})
-        assert_same(result, operator(arange(4)))
 
 
 def random_lists(rng, length):

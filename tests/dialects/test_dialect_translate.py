@@ -316,12 +316,27 @@ def test_the_type_of_to_names_every_target():
     assert list(typing.get_args(dialects.TargetName)) == TARGETS
 
 
+@pytest.mark.parametrize(
+    ("library", "extra", "call"),
+    [
+        ("onnx", "onnx", lambda: onnx.read("model.onnx")),
+        ("onnx", "onnx", lambda: onnx.write([], "x", "y")),
+        ("ai_edge_litert", "tflite", lambda: tflite.read("model.tflite")),
+    ],
+)
+def test_a_missing_library_names_the_extra(monkeypatch, library, extra, call):
+    monkeypatch.setitem(sys.modules, library, None)
+    with pytest.raises(ImportError, match=rf"sslice\[{extra}\]"):
+        call()
+
+
 @pytest.mark.process
 def test_importing_costs_only_those_who_ask_and_loads_no_framework():
     script = """
 import sys, sslice
 assert not [name for name in sys.modules if name.startswith("sslice.dialects.")]
 assert sslice.dialects.tensorflow.Slice and sslice.dialects.onnx.Slice
-assert not {"tensorflow", "onnx", "onnxruntime", "torch"} & set(sys.modules)
+assert sslice.dialects.translate(..., None, "tflite") == []
+assert not {"tensorflow", "onnx", "onnxruntime", "torch", "ai_edge_litert", "flatbuffers"} & set(sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False, timeout=60).returncode == 0
