@@ -98,8 +98,9 @@ def _with_observed_dtype(data: Any, declared_shape: object) -> Lazy | None:
     shape = _known_shape(declared_shape)
     if shape is None:
         return None
-    # safetensors refuses any slice of an empty axis, so an empty array is read whole.
-    nothing = () if 0 in shape else (slice(0, 0, 1),) * len(shape)
+    # safetensors refuses any slice of an empty axis, so an empty array is read whole. Of any other array we
+    # take nothing along the last axis only, since safetensors reads everything for `[0:0, 0:0]`.
+    nothing = () if not shape or 0 in shape else (*[slice(0, 1, 1)] * (len(shape) - 1), slice(0, 0, 1))
     dtype = arrays.as_array_with_mask(data[nothing]).dtype
     refuse_opaque(dtype)
     # netCDF4 may join characters into strings, and so drop an axis, when a read takes all of that axis.

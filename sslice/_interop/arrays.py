@@ -66,13 +66,13 @@ def convert(data: Any, dtype: DTypeLike | None, copy: bool | None) -> tuple[NDAr
         raise TypeError(f"Tensor: copy must be True, False or None, not {copy!r}")
     copy = None if copy is None else bool(copy)
     must_share = copy is False
+    if isinstance(data, (list, tuple)) and not must_share and lists.is_plain(data):
+        return np.asarray(data, dtype), True
     numpy_copy = False if must_share else None
     view = _view(data, shared=must_share)
     if view is not None:
         refuse_opaque(view.dtype)
         array = np.asarray(view, dtype, copy=numpy_copy)
-    elif dtype is None and not must_share:
-        array = as_array(data)
     else:
         array = masks.without_mask(_read(data, dtype, numpy_copy))
     # What NumPy has just built moves to our own memory, which is aligned and counted.

@@ -3,11 +3,16 @@
 A plain value is a Python or NumPy scalar, an ndarray that is no subclass, or a list or tuple of plain values.
 """
 
-from cpython.object cimport PyObject_TypeCheck, PyTypeObject
+cimport cython
+from cpython.object cimport PyObject, PyObject_TypeCheck, PyTypeObject
+from cpython.sequence cimport PySequence_Fast_GET_ITEM, PySequence_Fast_GET_SIZE
 
 import numpy as np
 
 cnp.import_array()
+
+cdef extern from "Python.h":
+    bint PyLong_CheckExact(PyObject* value)
 
 cdef extern from "numpy/arrayobject.h":
     enum: NPY_MAXDIMS
@@ -43,8 +48,13 @@ cdef int leaves_of_items(items, int depth) except -1:
     if depth == NPY_MAXDIMS:  # This also ends the walk through a list that holds itself.
         raise ValueError(f"the lists are nested deeper than an array's limit of {NPY_MAXDIMS} axes")
     cdef int leaves = 0
-    for item in items:
-        leaves |= leaves_of(item, depth + 1)
+    cdef Py_ssize_t position = 0
+    with cython.critical_section(items):
+        while position < PySequence_Fast_GET_SIZE(items):
+            item = PySequence_Fast_GET_ITEM(items, position)
+            # Ints are the usual leaves, and counting references would take most of their time.
+            leaves |= INTS if PyLong_CheckExact(item) else leaves_of(<object>item, depth + 1)
+            position += 1
     return leaves
 
 

@@ -312,6 +312,19 @@ def test_dask_keeps_its_masks_and_its_real_dtype():
 
 
 @pytest.mark.frameworks
+@pytest.mark.parametrize("shape", [(1 << 20,), (1024, 1024), (64, 128, 128)])
+def test_finding_the_dtype_of_safetensors_reads_nothing(tmp_path, shape):
+    source = write_safetensors(tmp_path / "x", np.ones(shape, np.uint8), "numpy")
+    tracemalloc.start()
+    try:
+        dtype = as_lazy(source).dtype
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert dtype == np.uint8 and peak < 1 << 18
+
+
+@pytest.mark.frameworks
 @pytest.mark.parametrize("shape", [(), (0, 3)])
 def test_a_scalar_and_an_empty_array_of_safetensors(tmp_path, shape):
     values = np.full(shape, 3, np.float32)
