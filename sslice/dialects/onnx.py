@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from sslice._indexing.index import integer
 
-from ._files.libraries import require
+from ._files.errors import require
 from ._files.nodes import SliceNode
 from ._translate.errors import Untranslatable
 from ._translate.helpers import Step
@@ -20,7 +20,8 @@ from ._translate.unknown_rank import order_depends_on_rank, stand_in_for_axes
 from ._translate.values import Bound, Value, listed
 
 if TYPE_CHECKING:
-    from onnx import ModelProto, NodeProto
+    from onnx import ModelProto as _ModelProto
+    from onnx import NodeProto as _NodeProto
 
 __all__ = ["Gather", "Slice", "read", "write"]
 
@@ -94,7 +95,7 @@ class Gather(Operator):
         return stand_in_for_axes([self.axis])
 
 
-def read(model: "ModelProto | str | PathLike[str]") -> list[SliceNode]:
+def read(model: "_ModelProto | str | PathLike[str]") -> list[SliceNode]:
     """Find every Slice of a model, and every Gather with one constant scalar index.
 
     A bound that constants and known sizes fix is a number. Any other is `Value("t#i")`, for entry `i` of the
@@ -113,7 +114,7 @@ def read(model: "ModelProto | str | PathLike[str]") -> list[SliceNode]:
     return read_slices(model)
 
 
-def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> "list[NodeProto]":
+def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> "list[_NodeProto]":
     """Make the nodes that compute the tensor `output` from the tensor `input`.
 
     `steps` is a list of ONNX's operators and helpers, as from `translate(..., to="onnx")`. `Value("t#i")` is

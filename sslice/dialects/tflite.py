@@ -6,7 +6,7 @@ from os import PathLike
 
 from sslice._indexing.index import MAX_MASKED_ENTRIES
 
-from ._files.libraries import require
+from ._files.errors import require
 from ._files.nodes import SliceNode
 from ._translate.masks import LiteMasks, encode, within_entry_limit
 from ._translate.operators import NoIndex, require_one_per_axis

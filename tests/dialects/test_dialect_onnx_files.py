@@ -244,6 +244,13 @@ def test_a_file_that_is_cut_short_or_of_another_format(parse, tmp_path):
             read(path)
 
 
+def test_an_element_type_that_does_not_exist(parse):
+    model = parse(HALVING.replace("BATCH", "1"))
+    model.graph.initializer[0].data_type = 99
+    with pytest.raises(ValueError, match=r"onnx\.read: the model: it is damaged"):
+        read(model)
+
+
 def test_other_bad_models(parse, tmp_path):
     with pytest.raises(FileNotFoundError):
         read(tmp_path / "missing.onnx")

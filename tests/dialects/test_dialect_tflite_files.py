@@ -109,6 +109,7 @@ def test_an_unknown_batch_and_run_time_bounds(tf):
             x[:, n],
             x[:, n : n + 2],
             x[:, None, 1:n],
+            tf.slice(x, [0, 1, 0], [batch, 3, 5]),
             tf.slice(x, [0, n, 1], [-1, 2, -1]),
             tf.slice(x, np.array([0, 1, 2], np.int64), np.array([-1, 2, 3], np.int64)),
         ]
@@ -136,6 +137,13 @@ def test_a_known_size_is_folded_beside_an_unknown_one(tf):
     assert translate(node.operator, node.shape, "tflite_micro") == [
         dialects.tflite_micro.Slice([0, 0], [-1, 3])
     ]
+
+
+def test_the_size_of_another_axis_stays_a_value(tf):
+    spec = tf.TensorSpec([None, None], name="x")
+    content = converted(tf, lambda x: tf.slice(x, [0, 0], [tf.shape(x)[0]] * 2), spec)
+    rows, columns = tflite.read(content)[-1].operator.size
+    assert rows == -1 and isinstance(columns, Value)
 
 
 def test_a_quantised_model(tf):
@@ -179,3 +187,16 @@ def test_tensors_without_names_keep_their_values_apart():
     (node,) = tflite.read(content)
     assert node.operator == tflite.StridedSlice([Value("@1#0")], [Value("@2#0")], [1], offset=True)
     assert (node.input, node.shape) == ("@0", (None,))
+
+
+def test_a_damaged_byte_gives_a_value_error_or_goes_unnoticed():
+    pytest.importorskip("ai_edge_litert")
+    content, _ = lite_model([tflite.StridedSlice([1], [Value("n")], [1])], (9,), np.int32)
+    refused = 0
+    for position in range(len(content)):
+        try:
+            tflite.read(content[:position] + b"\x63" + content[position + 1 :])
+        except ValueError as error:
+            assert str(error).startswith("tflite.read: the model: ")
+            refused += 1
+    assert refused > 100

@@ -10,6 +10,7 @@ import onnx
 from .._translate.errors import blaming
 from .._translate.operators import Operator
 from ..onnx import Gather, Slice
+from .errors import naming_the_model
 from .nodes import SliceNode, bounds_in
 from .onnx_folding import Scope
 from .onnx_loading import outline_of, subgraphs_of
@@ -21,7 +22,7 @@ def read_slices(model: Any) -> list[SliceNode]:
     is_path = isinstance(model, str | os.PathLike)
     if not is_path and not isinstance(model, onnx.ModelProto):
         raise TypeError(f"onnx.read: model must be a ModelProto or a path, not {type(model).__name__}")
-    with blaming(f"onnx.read: {os.fspath(model) if is_path else 'the model'}"):
+    with naming_the_model(f"onnx.read: {os.fspath(model) if is_path else 'the model'}"):
         outline = outline_of(model)
         scope = Scope(_standard_opset(outline)).inside(outline.graph)
         slices = list(_slices_among(outline.graph.node, scope))

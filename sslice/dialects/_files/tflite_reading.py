@@ -9,6 +9,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -22,11 +23,21 @@ from .._translate.operators import Operator
 from .._translate.shapes import element_count
 from .._translate.values import values_among
 from ..tflite import Slice, StridedSlice
+from .errors import naming_the_model
 from .nodes import SliceNode, bounds_in
 from .tflite_loading import unpacked
 
-# A scalar or a list of integers, with None for those that are computed at run time.
-Entries: TypeAlias = list[int | None]
+
+@dataclass(frozen=True)
+class _SizeOf:
+    """An entry that is the unknown size of one axis of a tensor."""
+
+    tensor: int
+    axis: int
+
+
+# A scalar or a list of integers, with None for those of which nothing is known before run time.
+Entries: TypeAlias = list[int | _SizeOf | None]
 
 _Code = schema.BuiltinOperator
 _INTEGER_DTYPES = {
@@ -56,7 +67,7 @@ def read_slices(model: Any) -> list[SliceNode]:
         name, content = "the model", bytes(model)
     else:
         raise TypeError(f"tflite.read: model must be a path or bytes, not {type(model).__name__}")
-    with blaming(f"tflite.read: {name}"):
+    with naming_the_model(f"tflite.read: {name}"):
         whole = unpacked(content)
         return [node for subgraph in whole.subgraphs for node in _Subgraph(whole, subgraph).slices()]
 
@@ -87,14 +98,10 @@ class _Subgraph:
                         self._folded[node.outputs[0]] = entries
 
     def _code_of(self, node: Any) -> int:
-        """The node's kind, once its references are found to be sound."""
-        codes = self._model.operatorCodes or []
-        tensors = [tensor for side in (node.inputs, node.outputs) if side is not None for tensor in side]
-        if node.opcodeIndex >= len(codes) or any(tensor >= len(self._tensors) for tensor in tensors):
-            raise ValueError("it is damaged: a node refers to an operator or a tensor that it does not have")
+        """The node's kind, as a BuiltinOperator."""
+        entry = self._model.operatorCodes[node.opcodeIndex]
         # Older files have only the first of these fields, and newer ones stop it at 127.
-        code: int = max(codes[node.opcodeIndex].deprecatedBuiltinCode, codes[node.opcodeIndex].builtinCode)
-        return code
+        return int(max(entry.deprecatedBuiltinCode, entry.builtinCode))
 
     def _shape(self, number: int) -> tuple[int | None, ...] | None:
         tensor = self._tensors[number]
@@ -131,10 +138,16 @@ class _Subgraph:
         if not lengths:
             return None
         # The lists have one length, so any of them tells that of the others.
-        unknown = [None] * lengths[0]
+        unknown: Entries = [None] * lengths[0]
+        filled = [unknown if entries is None else entries for entries in lists]
+        if code == _Code.SLICE:
+            # A box as long as its axis takes the rest of it, which more targets can spell than a value.
+            filled[1] = [
+                -1 if size == _SizeOf(node.inputs[0], axis) else size for axis, size in enumerate(filled[1])
+            ]
         bounds: list[Any] = [
-            bounds_in(self._names[number], unknown if entries is None else entries)
-            for number, entries in zip(node.inputs[1:], lists, strict=True)
+            bounds_in(self._names[number], _numbers(entries))
+            for number, entries in zip(node.inputs[1:], filled, strict=True)
         ]
         if code == _Code.SLICE:
             return Slice(*bounds)
@@ -160,7 +173,11 @@ class _Subgraph:
             return None
         if code == _Code.SHAPE:
             shape = self._shape(node.inputs[0])
-            return None if shape is None else list(shape)
+            if shape is None:
+                return None
+            return [
+                _SizeOf(node.inputs[0], axis) if size is None else size for axis, size in enumerate(shape)
+            ]
         if code not in (*_SLICES, *_JOINS, *_RELABELLINGS, *_ARITHMETIC):
             return None
         used = node.inputs if code in (*_JOINS, *_ARITHMETIC) else node.inputs[:1]
@@ -179,12 +196,17 @@ class _Subgraph:
         # What overflows is left to the runtime.
         limits = np.iinfo(_INTEGER_DTYPES[self._tensors[node.outputs[0]].type])
         return [
-            entry if entry is not None and limits.min <= entry <= limits.max else None for entry in entries
+            None if isinstance(entry, int) and not limits.min <= entry <= limits.max else entry
+            for entry in entries
         ]
 
     def _is_quantised(self, number: int) -> bool:
         quantization = self._tensors[number].quantization
         return quantization is not None and quantization.scale is not None and len(quantization.scale) > 0
+
+
+def _numbers(entries: Entries) -> list[int | None]:
+    return [entry if isinstance(entry, int) else None for entry in entries]
 
 
 def _sliced(entries: Entries, slicer: Operator | None) -> Entries | None:
@@ -194,7 +216,7 @@ def _sliced(entries: Entries, slicer: Operator | None) -> Entries | None:
 
 
 def _combined(function: Callable[[int, int], int], left: Entries, right: Entries) -> Entries:
-    pairs = np.broadcast(np.array(left, object), np.array(right, object))
+    pairs = np.broadcast(np.array(_numbers(left), object), np.array(_numbers(right), object))
     return [None if first is None or second is None else function(first, second) for first, second in pairs]
 
 
