@@ -24,8 +24,8 @@ EXTREMES = [INT32_MIN, INT32_MAX, INT64_MIN, INT64_MAX, 2**40, -(2**40)]
 
 
 def share_of(count):
-    """How many of `count` random cases this run takes."""
-    return len(cases(count))
+    """How many of `count` random cases to run. Under a tenth, too few would translate to tell anything."""
+    return max(len(cases(count)), count // 10)
 
 
 def sample_of(items):

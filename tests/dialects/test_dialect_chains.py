@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from arrays import arange, cases
+from arrays import arange
 from dialect_cases import (
     INT64_MAX,
     TARGETS,
@@ -48,7 +48,7 @@ def indexed(x, chain):
 @pytest.mark.parametrize("target", TARGETS)
 def test_random_chains(target, unknown):
     rng, translated = random.Random(target), 0
-    for _ in cases(150):
+    for _ in range(share_of(150)):
         x, chain = arange(*(rng.randint(1, 9) for _ in range(rng.randint(1, 5)))), []
         for _ in range(rng.randint(2, 4)):
             chain.append(random_index(rng, indexed(x, chain).shape))
@@ -86,7 +86,7 @@ def test_random_chains_with_values(target):
 def test_pairs_of_small_slices_of_an_unknown_axis():
     bounds, rng, fused = [None, -4, -2, -1, 1, 2, 5], random.Random(0), 0
     entries = [*itertools.starmap(slice, itertools.product(bounds, bounds, [1, 1, 2, -1, -2])), *range(-3, 3)]
-    for _ in cases(2500):
+    for _ in range(share_of(2500)):
         chain = [rng.choice(entries[:-6]), rng.choice(entries + entries[-6:] * 5)]
         try:
             operators = translate(chain, (None,), "tensorflow")

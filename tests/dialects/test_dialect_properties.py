@@ -6,7 +6,7 @@ import math
 import random
 
 import pytest
-from arrays import arange, cases
+from arrays import arange
 from dialect_cases import (
     MAX_RANK,
     TARGETS,
@@ -150,7 +150,7 @@ def test_every_dialect_translates_to_every_other(source):
 @pytest.mark.parametrize("target", TARGETS)
 def test_only_untranslatable_escapes_at_high_ranks_and_with_unknown_sizes(target):
     rng, translated = random.Random(target), 0
-    for _ in cases(150):
+    for _ in range(share_of(150)):
         sizes = rng.choice([[1, 2, 3], [1, 1, 1, 2], [0, 1, 2, 3, 3], [1, 2, 300, 2**24 + 1, 2**40]])
         known = [rng.choice(sizes) for _ in range(rng.randint(5, 28))]
         index, unknown = random_index(rng, known), rng.choice([0, 0.05, 0.1, 0.5])

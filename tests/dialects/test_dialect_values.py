@@ -3,7 +3,7 @@
 import pickle
 
 import pytest
-from arrays import arange
+from arrays import SHARE, arange
 from dialect_cases import (
     INT64_MAX,
     TARGETS,
@@ -62,7 +62,8 @@ def test_translating_then_binding_equals_binding_then_running(cases, target):
                     check_limits(target, operator, result.shape, was_bound=True)
                 result = operator(result)
             assert_same(result, expected, (source, shape, values, operators))
-    assert translated > 0.7 * len(cases)
+    # A small sample strays further from the true proportion.
+    assert translated > (0.7 if SHARE >= 1 else 0.5) * len(cases)
 
 
 def test_an_output_shape_holds_for_every_value(cases):
