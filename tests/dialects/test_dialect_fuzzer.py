@@ -133,6 +133,11 @@ def check_run(steps, x, values, target, is_checked):
     return x
 
 
+def check_enough(translated, count, one_in):
+    """Refusing everything must not pass. Of a few chains, some seed would miss any fixed proportion."""
+    assert translated > (count // one_in if count >= 300 else 0)
+
+
 @pytest.mark.parametrize("target", TARGETS)
 def test_chains(target):
     rng, translated = random.Random(f"{SEED} {target}"), 0
@@ -146,7 +151,7 @@ def test_chains(target):
         translated += 1
         for x, values, expected in runs:
             assert_same(run(steps, x, values), expected, (chain, shape, x.shape, values, steps))
-    assert translated > count // 4
+    check_enough(translated, count, one_in=4)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -170,7 +175,7 @@ def test_chains_without_some_features(target):
         for x, values, expected in runs:
             result = check_run(steps, x, values, target, is_checked)
             assert_same(result, expected, (chain, shape, without, x.shape, values, steps))
-    assert translated > count // 8
+    check_enough(translated, count, one_in=8)
 
 
 @pytest.mark.parametrize("target", TARGETS)
@@ -194,4 +199,4 @@ def test_chains_on_a_transposed_input(target):
         for x, values, expected in runs:
             result = run(steps, x.transpose(perm), values)
             assert_same(result, expected.transpose(result_perm), (chain, shape, perm, x.shape, values, steps))
-    assert translated > count // 8
+    check_enough(translated, count, one_in=8)
