@@ -27,5 +27,5 @@ cdef void end_team() noexcept nogil
 
 # Sharing a job is these three, in order.
 cdef void make_offer(const Offer* offer) noexcept nogil
-cdef Py_ssize_t work_as_caller() noexcept nogil
-cdef int close_offer(long long chunk_ns) noexcept nogil
+cdef Py_ssize_t work_as_caller(const Offer* offer) noexcept nogil
+cdef int close_offer(const Offer* offer, long long chunk_ns) noexcept nogil

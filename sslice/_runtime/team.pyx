@@ -336,9 +336,8 @@ cdef void await_forced_workers(int threads) noexcept nogil:
             system.yield_cpu()
 
 
-cdef Py_ssize_t work_as_caller() noexcept nogil:
+cdef Py_ssize_t work_as_caller(const Offer* offer) noexcept nogil:
     """Run the caller's share and whatever is left of the others, and return how many tiles that was."""
-    cdef const Offer* offer = &workers[CALLER].offer
     cdef Py_ssize_t done = 0
     if offer.forced:
         done = take_shares(CALLER, 1)
@@ -357,11 +356,11 @@ cdef void await_last_chunk(Worker* worker, long long chunk_ns) noexcept nogil:
             system.reset_affinity(thread, 0)
 
 
-cdef int close_offer(long long chunk_ns) noexcept nogil:
+cdef int close_offer(const Offer* offer, long long chunk_ns) noexcept nogil:
     """Take back each offer or wait for its worker, and return how many threads took part."""
     cdef int threads = 1
     cdef bint has_workers = not was_refused()
-    for i in range(LEADER, workers[CALLER].offer.threads):
+    for i in range(LEADER, offer.threads):
         worker = &workers[i]
         if load(&worker.state) == OFFERED and replace(&worker.state, OFFERED, IDLE):
             continue

@@ -121,9 +121,9 @@ cdef int run_shared(Task task, const void* job, Forecast* forecast, int threads)
     )
     team.make_offer(&offer)
     cdef long long start_ns = read_clock()
-    cdef Py_ssize_t own_tiles = max(team.work_as_caller(), 1)
+    cdef Py_ssize_t own_tiles = max(team.work_as_caller(&offer), 1)
     cdef long long own_ns = read_clock() - start_ns
-    cdef int took_part = team.close_offer(<long long>(<double>own_ns * offer.chunk / own_tiles))
+    cdef int took_part = team.close_offer(&offer, <long long>(<double>own_ns * offer.chunk / own_tiles))
     policy.note_share(forecast, threads, own_tiles, own_ns)
     if team.was_refused():
         unserved_cost = 0
@@ -164,8 +164,8 @@ cdef int run_forced(Task task, const void* job, Py_ssize_t tiles, int threads) n
     if team.is_leaving():
         team.end_team()
     team.make_offer(&offer)
-    team.work_as_caller()
-    cdef int took_part = team.close_offer(0)
+    team.work_as_caller(&offer)
+    cdef int took_part = team.close_offer(&offer, 0)
     system.unlock(&team_lock)
     return took_part
 
