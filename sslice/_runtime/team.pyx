@@ -179,11 +179,19 @@ cdef void serve_burst(int me) noexcept nogil:
             return
 
 
+cdef bint has_open_offer(int threads) noexcept nogil:
+    """Look at every worker: the leader may have done its share while another's offer waits for more room."""
+    for i in range(LEADER, threads):
+        if load(&workers[i].state) == OFFERED:
+            return True
+    return False
+
+
 cdef void fit_region_to_offer() noexcept nogil:
     """Raise `region_width` as far as is safe. A leader that comes too late for the job starts nobody."""
     global region_width
     cdef int wanted = load(&wanted_threads)
-    if wanted <= load(&asked_threads) or load(&workers[LEADER].state) != OFFERED:
+    if wanted <= load(&asked_threads) or not has_open_offer(wanted):
         return
     publish(&asked_threads, wanted)
     region_width = max(region_width, openmp.safe_width(wanted - 1))

@@ -259,3 +259,19 @@ def test_bursts_of_every_width_among_callers_and_forks():
         for caller in callers:
             caller.result()
     run_in_fork(observer.large_call_is_right)
+
+
+@needs_two_threads
+@in_fresh_process(OMP_NUM_THREADS="6")
+def test_a_wider_offer_straight_after_one_that_was_taken_back():
+    """The leader may take the second offer for the first, and must still widen its region for the rest."""
+    part = Observer().x[: MIB // 8]
+    expected = part * part
+    sslice.set_num_threads(3)
+    for _ in cases(1000):
+        force_threads(0)
+        for _ in range(20):
+            sslice.square(part)
+        force_threads(6)
+        assert np.array_equal(sslice.square(part), expected)
+        time.sleep(0.0003)  # which ends the burst
