@@ -1,6 +1,7 @@
 """Compile the Cython modules, and the kernels once for each instruction set of the target.
 
-SSLICE_DEBUG=1 keeps debug symbols, restores Cython's checks and writes annotated HTML under build/.
+SSLICE_DEBUG=1 keeps debug symbols, restores Cython's checks, checks every plan in full, and writes
+annotated HTML under build/.
 """
 
 import os
@@ -35,6 +36,7 @@ if X86:
 
 # Fused multiply-adds would make complex squares depend on the instruction set.
 FLAGS = ["-O3", "-ffp-contract=off", "-fno-strict-aliasing", "-Wall", "-g" if DEBUG else "-g0"]
+FLAGS += ["-DCHECKED=1"] if DEBUG else []
 # Indirect jumps are predicted badly, and in some virtual machines not at all.
 FLAGS += ["-fno-plt", "-fno-jump-tables"]
 # GCC's inline memset of a new Tensor, and its vector copies of structs just written, each stall a small call.
@@ -113,13 +115,17 @@ class Build(build_ext):
         return True
 
 
+# These are compiled once for each instruction set, as `_entry_avx2` and so on.
+PER_ISA = [Path("sslice/_kernels/entry.pyx"), Path("sslice/_kernels/plan/planner.pyx")]
+
 extensions = [
-    module(f"sslice._kernels._{isa}", "sslice/_kernels/entry.pyx", flags + KERNEL_FLAGS)
+    module(".".join([*source.parent.parts, f"_{source.stem}_{isa}"]), str(source), flags + KERNEL_FLAGS)
+    for source in PER_ISA
     for isa, flags in ISA_FLAGS.items()
 ] + [
     module(".".join(source.with_suffix("").parts), str(source), CALL_FLAGS)
     for source in sorted(Path("sslice").rglob("*.pyx"))
-    if source.name != "entry.pyx"
+    if source not in PER_ISA
 ]
 
 setup(ext_modules=extensions, cmdclass={"build_ext": Build})

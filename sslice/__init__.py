@@ -4,11 +4,9 @@ Imports point down this list:
 
     dialects/                    each framework's operators, which load on first use
     _tensor, _functions, _plan   the public calls
-    _apply, _crop, _join         their paths: read the operands, check or allocate, then call the engine
-    _conversion                  dtype, scale and offset as finishing steps
-    _operand, _storage           any input as memory to read or write; a result of the input's kind
-    _engine/                     reduces a copy, a crop or a join to loops, settles overlap, and runs jobs
-    _kernels/                    plans a job's tiles and moves them, built once for each instruction set
+    _calls/                      their paths: read the operands, open the result, then call the engine
+    _engine/                     turns a call into pieces, has them planned, and hands them to the threads
+    _kernels/                    plans a loop's tiles and moves them, built once for each instruction set
     _runtime/                    the cache of buffers, the threads, and what the system allows
     _indexing/                   Python arguments -> Index; Index + shape -> Selection; crop's boxes
     _interop/                    NumPy, torch and DLPack
@@ -23,8 +21,9 @@ if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")
 
 from sslice import dialects as dialects
-from sslice._functions import concatenate, copy, crop, slice, square, stack, strided_slice
+from sslice._functions import concatenate, copy, crop, paste, slice, square, stack, strided_slice
 from sslice._kernels import dispatch as _dispatch
+from sslice._normalization import Normalization, normalization
 from sslice._plan import Plan
 from sslice._runtime import memory as _memory
 from sslice._runtime import openmp as _openmp
@@ -37,6 +36,7 @@ from sslice._tensor import Tensor
 import_module("sslice._stored")  # teaches pickle about Tensor and Plan
 
 __all__ = [
+    "Normalization",
     "Plan",
     "Tensor",
     "concatenate",
@@ -46,6 +46,8 @@ __all__ = [
     "empty_cache",
     "get_num_threads",
     "memory",
+    "normalization",
+    "paste",
     "set_cache_limit",
     "set_num_threads",
     "slice",

@@ -4,7 +4,7 @@ cimport cython
 from cpython.object cimport PyObject
 from libc.stdint cimport int64_t
 
-from sslice._apply cimport apply_selection
+from sslice._calls.copies cimport apply_selection
 from sslice._indexing.index cimport MAX_ENTRIES, Index, as_tuple, read_basic, read_lengths
 from sslice._indexing.select cimport Selection, Shape, checked_size, select, shape_tuple
 
@@ -45,7 +45,7 @@ cdef class Plan:
         cdef int64_t lengths[MAX_ENTRIES]
         cdef Index entries
         self.shape.ndim = read_lengths(lengths, shape, "Plan: ")
-        checked_size(self.shape.ndim, lengths, 1, "Plan")
+        checked_size(self.shape.ndim, lengths, 1, "Plan: ")
         for axis in range(self.shape.ndim):
             self.shape.lengths[axis] = lengths[axis]
         read_basic(&entries, index)
@@ -108,6 +108,9 @@ cdef object call_directly(Plan plan, PyObject** arguments, size_t flagged_count,
     names = <tuple>keywords if keywords else ()
     if count == 1 and len(names) == 1 and names[0] == "out":
         return plan.run(<object>arguments[0], <object>arguments[1])
+    for name in names:
+        if name not in ("x", "out"):
+            raise TypeError(f"a plan takes only x and out=, not {name}=: to convert as well, use sslice.copy")
     values = [<object>arguments[i] for i in range(count + len(names))]
     return plan.__call__(*values[:count], **dict(zip(names, values[count:])))
 

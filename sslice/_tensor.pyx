@@ -7,15 +7,21 @@ from cpython.object cimport PyObject_RichCompare
 from cpython.ref cimport Py_DECREF
 from libc.stdint cimport int64_t
 
-from sslice._apply cimport apply_index, apply_to_all
-from sslice._conversion cimport read_arithmetic
-from sslice._crop cimport apply_crop
-from sslice._indexing.boxes cimport Boxes
-from sslice._indexing.index cimport MAX_ENTRIES, Index, read_basic, read_box, read_lengths, read_masked
+from sslice._calls.arithmetic cimport read_arithmetic, read_squaring
+from sslice._calls.buffers cimport TensorBase, buffer_of, set_tensor_factory
+from sslice._calls.copies cimport apply_index, apply_to_all
+from sslice._calls.cropping cimport apply_crop
+from sslice._calls.operands cimport Located, locate
+from sslice._indexing.index cimport (
+    MAX_ENTRIES,
+    Index,
+    read_basic,
+    read_begin_and_size,
+    read_lengths,
+    read_masked,
+)
 from sslice._indexing.select cimport Shape, checked_size, shape_tuple
 from sslice._interop.ndarray cimport ndarray_over
-from sslice._operand cimport Located, locate
-from sslice._storage cimport TensorBase, buffer_of, set_tensor_factory
 
 import operator
 
@@ -73,7 +79,7 @@ cdef class Tensor(TensorBase):
     def slice(self, begin, size=None, *, out=None):
         """Copy a box. See `sslice.slice`."""
         cdef Index index
-        read_box(&index, begin, size)
+        read_begin_and_size(&index, begin, size)
         return apply_index(self, &index, out)
 
     def strided_slice(
@@ -89,18 +95,19 @@ cdef class Tensor(TensorBase):
 
     def square(self, dtype=None, *, out=None):
         """Square each element into a new Tensor, or into `out`. See `sslice.square`."""
-        return apply_to_all(self, read_arithmetic(dtype, None, None, True), out)
+        return apply_to_all(self, read_squaring(dtype), out)
 
-    def copy(self, dtype=None, *, scale=None, offset=None, out=None):
+    def copy(self, dtype=None, *, scale=None, offset=None, clip=None, out=None):
         """Copy into a new Tensor or into `out`, and convert on the way. See `sslice.copy`."""
-        return apply_to_all(self, read_arithmetic(dtype, scale, offset, False), out)
+        return apply_to_all(self, read_arithmetic(dtype, scale, offset, clip), out)
 
     def crop(
-        self, begin, size, axes=None, *, flip=None, pad=None, dtype=None, scale=None, offset=None, out=None
+        self, begin, size, axes=None, *, flip=None, pad=None, bounds=None, dtype=None, scale=None, offset=None,
+        clip=None, out=None,
     ):
         """Copy boxes of one size from any number of places. See `sslice.crop`."""
-        boxes = Boxes.__new__(Boxes, begin, size, axes, flip, pad)
-        return apply_crop(self, boxes, pad, read_arithmetic(dtype, scale, offset, False), out)
+        arithmetic = read_arithmetic(dtype, scale, offset, clip)
+        return apply_crop(self, begin, size, axes, flip, pad, bounds, arithmetic, out)
 
     def __getitem__(self, key):
         cdef Index index
@@ -123,7 +130,7 @@ cdef class Tensor(TensorBase):
         cdef int free = asked.index(-1) if -1 in asked else -1
         if free >= 0:
             lengths[free] = 1
-        cdef Py_ssize_t size = checked_size(ndim, lengths, self.dtype.itemsize, "reshape")
+        cdef Py_ssize_t size = checked_size(ndim, lengths, self.dtype.itemsize, "reshape: ")
         if free >= 0 and size and self.size % size == 0:
             lengths[free] = self.size // size
         elif free >= 0 or size != self.size:

@@ -1,11 +1,20 @@
-"""Plans jobs for views of memory, and runs them.
+"""Turns a call into pieces, has them planned, and hands them to the threads.
 
-transfer   one view to another
-crop       many boxes of one view; `padding` handles those that cross its edge
-join       many views to one
+A piece is a source box and a target box of one shape. A lone copy is one piece. A batch is a list of boxes,
+each of which is one piece, or several where it is padded.
 
-loop       two views -> the fewest nested loops
-dtypes     two dtypes -> the finishing steps
-overlap    whether two views share memory
-jobs       prepares a job, and hands a call's work to the threads
+transfer    runs a lone copy, and settles its overlap
+batch       runs a batch: batch.pxd is the table that a call fills in, and batch.pyx chooses how to go through it
+            (columns.pxi, interleaving.pxi and bands.pxi are the choices)
+copying     what each thread does with its boxes: padding.pxi cuts one into pieces, and pieces.pxi runs those
+
+view        an array's elements in memory
+axes        two views -> the fewest nested loops
+frame       a batch's table -> one box, with its axes in the target's order
+schedule    what the threads are told about a batch
+finishing   two dtypes -> the finishing steps
+traffic     the one estimate of what a call moves
+overlap     whether two views share memory
+running     this machine; makes a plan and checks it; gives up the GIL
+hooks       lets tests set the machine and watch what runs; `checking` runs a call with no memory behind it
 """

@@ -6,7 +6,8 @@ interleaved views of one array, such as the two halves of a canvas, need no temp
 
 cimport numpy as cnp
 
-from sslice._engine.loop cimport build_loop, count_elements
+from sslice._engine.axes cimport build_loop
+from sslice._engine.view cimport count_elements, lowest_byte, span_of
 from sslice._indexing.index cimport MAX_RANK
 from sslice._kernels.loop cimport Axis
 
@@ -18,21 +19,13 @@ cnp.import_array()
 cdef Py_ssize_t SOLVER_STEPS = 10_000
 
 # The memory that a loop reads, or that it writes.
-cdef struct Side:
+cdef struct Touched:
     const Loop* loop
     const char* first
     bint written
 
 
-cdef inline Side read_side(const Loop* loop, const char* source) noexcept:
-    return Side(loop, source + loop.source_offset, False)
-
-
-cdef inline Side written_side(const Loop* loop, const char* target) noexcept:
-    return Side(loop, target + loop.target_offset, True)
-
-
-cdef object as_bytes(Side side):
+cdef object as_bytes(Touched side):
     """A uint8 array, outermost axis first."""
     cdef cnp.npy_intp lengths[MAX_RANK + 1]
     cdef cnp.npy_intp strides[MAX_RANK + 1]
@@ -53,7 +46,7 @@ cdef bint may_share(first, second) except -1:
         return True
 
 
-cdef inline bint sides_overlap(Side read, Side written) except -1:
+cdef inline bint sides_overlap(Touched read, Touched written) except -1:
     cdef const char* start = read.first
     cdef const char* end = read.first + read.loop.item
     cdef const char* written_end = written.first + written.loop.target_item
@@ -68,51 +61,53 @@ cdef inline bint sides_overlap(Side read, Side written) except -1:
     return read.loop.ndim == written.loop.ndim == 0 or may_share(as_bytes(read), as_bytes(written))
 
 
-cdef inline bint check_nesting(Side written) except -1:
-    """Whether each axis steps over all that is inside it. If not, elements may collide, which is refused."""
-    cdef Py_ssize_t span = written.loop.target_item
-    cdef bint nested = True
-    for i in range(written.loop.ndim):
-        nested &= written.loop.axes[i].target >= span
-        span += (written.loop.axes[i].count - 1) * written.loop.axes[i].target
-    if not nested:
-        refuse_collisions(as_bytes(written))
-    return nested
+cdef inline bint is_nested(const Loop* loop) noexcept:
+    """Whether each axis of the target steps over all that is inside it. If not, elements may collide."""
+    cdef Py_ssize_t span = loop.target_item
+    for i in range(loop.ndim):
+        if loop.axes[i].target < span:
+            return False
+        span += (loop.axes[i].count - 1) * loop.axes[i].target
+    return True
 
 
-cdef int refuse_collisions(view) except -1:
-    # Two positions that collide still do when both move back to 0 on the first axis where they differ.
-    for _ in range(view.ndim - 1):
-        if may_share(view[:1], view[1:]):
-            raise ValueError("out overlaps itself: its strides give several elements the same memory")
-        view = view[0]
-    return 0
-
-
-cdef Overlap find_overlap(const Loop* loop, const char* source, const char* target) except FAILED:
-    cdef Side read = read_side(loop, source), written = written_side(loop, target)
-    cdef bint nested = check_nesting(written), alike = loop.item == loop.target_item
+cdef Overlap find_overlap(const Loop* loop, const Addresses* addresses) except FAILED:
+    cdef bint alike = loop.item == loop.target_item
     for i in range(loop.ndim):
         alike &= loop.axes[i].source == loop.axes[i].target
-    if alike and read.first == written.first:
+    if alike and addresses.source == addresses.target:
         return IN_PLACE
-    if not sides_overlap(read, written):
+    if not sides_overlap(Touched(loop, addresses.source, False), Touched(loop, addresses.target, True)):
         return APART
-    return SHIFTED if alike and nested else TANGLED
+    return SHIFTED if alike and is_nested(loop) else TANGLED
 
 
 cdef bint views_overlap(const View* first, const View* second) except -1:
     cdef Loop first_loop, second_loop
+    cdef Addresses read, written
+    cdef const char* first_start = lowest_byte(first)
+    cdef const char* second_start = lowest_byte(second)
+    if first_start + span_of(first) <= second_start or second_start + span_of(second) <= first_start:
+        return False
     if not count_elements(first) or not count_elements(second):
         return False
-    build_loop(&first_loop, first, NULL, first)
-    build_loop(&second_loop, second, NULL, second)
-    return sides_overlap(read_side(&first_loop, first.data), written_side(&second_loop, second.data))
+    build_loop(&first_loop, &read, first, NULL, first)
+    build_loop(&second_loop, &written, second, NULL, second)
+    return sides_overlap(Touched(&first_loop, read.source, False), Touched(&second_loop, written.target, True))
 
 
 cdef int refuse_self_overlap(const View* target) except -1:
     cdef Loop loop
-    if target.strides and target.itemsize and count_elements(target):
-        build_loop(&loop, target, NULL, target)
-        check_nesting(written_side(&loop, target.data))
+    cdef Addresses addresses
+    if not target.strides or not target.itemsize or not count_elements(target):
+        return 0
+    build_loop(&loop, &addresses, target, NULL, target)
+    if is_nested(&loop):
+        return 0
+    # Two positions that collide still do when both move back to 0 on the first axis where they differ.
+    view = as_bytes(Touched(&loop, addresses.target, True))
+    for _ in range(view.ndim - 1):
+        if may_share(view[:1], view[1:]):
+            raise ValueError("out overlaps itself: its strides give several elements the same memory")
+        view = view[0]
     return 0

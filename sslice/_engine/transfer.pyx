@@ -1,118 +1,129 @@
-"""Move a selection from one view to another, through any finishing steps."""
+"""Run a call of one piece: move a selection from one view to another, through any finishing steps."""
 
-from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.string cimport memmove
-
-from sslice._engine cimport jobs
-from sslice._engine.jobs cimport FAULTING_BYTES, may_fault
-from sslice._engine.loop cimport build_loop, count_elements, find_cycle, merge_axes
+from sslice._engine.axes cimport build_broadcast, build_loop, merge_axes
 from sslice._engine.overlap cimport APART, IN_PLACE, SHIFTED, TANGLED, Overlap, find_overlap
-from sslice._kernels.dispatch cimport kernels
-from sslice._kernels.job cimport Pair, Usage
-from sslice._kernels.loop cimport Loop, count_items, suits_memcpy
+from sslice._engine.running cimport machine, plan_job, run_job, runner
+from sslice._engine.traffic cimport FAULT_UNIT, FAULTING_BYTES, Estimate, add_pieces, may_fault, no_traffic
+from sslice._engine.view cimport count_elements
+from sslice._kernels.loop cimport OFFSET, SCALE, Loop
+from sslice._kernels.plan.job cimport Job, KernelPlan, Usage, needs_no_plan
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.steps cimport Finish
+from sslice._kernels.tile cimport Addresses, suits_memcpy
 from sslice._runtime.memory cimport allocate, release
 
-
-cdef struct Work:
+cdef struct Shift:
     const Job* job
-    Pair pair
+    const Addresses* addresses
 
-
-cdef void walk_forward(const void* given, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    cdef const Work* work = <const Work*>given
-    cdef ScratchSpace space
-    scratch = open_scratch(&space, work.job.finishes)
-    kernels.walk(work.job, &work.pair, first, last, scratch)
-    close_scratch(scratch, work.job.streaming)
-
-
-cdef void walk_away_from_target(const void* given, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
-    """All the tiles of a shifted job, in the order that reads each before another overwrites it."""
-    cdef const Work* work = <const Work*>given
-    cdef const Loop* loop = &work.job.loop
-    if work.pair.source + loop.source_offset > work.pair.target + loop.target_offset:
-        walk_forward(work, 0, work.job.tiles)
-    else:
-        for tile in range(work.job.tiles, 0, -1):
-            walk_forward(work, tile - 1, tile)
-
-
-cdef void run_job(const Job* job, const char* source, char* target, bint faults) noexcept:
-    cdef Work work = Work(job, Pair(source, target, 0, 0))
-    jobs.run(walk_forward, &work, job.tiles, job.cost, faults)
-
-
-cdef inline int plan_and_run(
-    Job* job, const Finish* finish, const char* source, char* target, Overlap overlap
-) except -1:
-    cdef bint faults = may_fault(&job.loop)
-    cdef Usage usage = jobs.lone_usage
-    cdef Work work
-    if overlap != APART:  # the target's lines are fetched anyway, as the source's
-        usage.streaming_traffic, usage.overlaps = PY_SSIZE_T_MAX, overlap == SHIFTED
-    jobs.prepare(job, finish, &usage)
-    if overlap == SHIFTED:
-        work = Work(job, Pair(source, target, 0, 0))
-        jobs.run(walk_away_from_target, &work, 1, 0, faults or job.cost >= usage.divided_cost)
-    else:
-        run_job(job, source, target, faults)
-    return 0
-
-
-cdef inline bint is_slight(const Loop* loop) noexcept:
-    """Too little to share, or to give up the GIL for."""
-    return not jobs.observed and not may_fault(loop) and count_items(loop) * loop.item < FAULTING_BYTES
+cdef Finish no_steps
+no_steps.count = 0
 
 
 cdef int transfer(
-    const View* source, const Range* ranges, const View* target, const Finish* finish, bint fresh
+    const View* source, const Range* ranges, const View* target, const Recipe* recipe,
+    const CoefficientStrides* coefficient_strides, bint fresh,
 ) except -1:
-    """`finish` is NULL for a plain copy. `fresh` promises that the target overlaps nothing."""
+    """`recipe` is NULL for a plain copy, and the strides are NULL if no coefficient varies.
+
+    `fresh` promises that the target overlaps nothing. In any case it does not overlap itself.
+    """
     if not target.itemsize or not count_elements(target):
         return 0
     cdef Job job
-    cdef Loop* loop = &job.loop
-    build_loop(loop, source, ranges, target)
-    cdef bint is_block = not finish and loop.ndim == 0
-    if is_block and loop.item < FAULTING_BYTES and not jobs.observed:  # as most slices in models are
-        if suits_memcpy(source.data + loop.source_offset, target.data + loop.target_offset):
-            memmove(target.data + loop.target_offset, source.data + loop.source_offset, loop.item)
-            return 0
+    cdef Addresses addresses
+    cdef const Finish* finish = &recipe.finish if recipe else &no_steps
+    build_loop(&job.loop, &addresses, source, ranges, target)
+    if not finish.count and is_short_block(&job.loop, &addresses):  # Most slices in models are.
+        runner.move_block(addresses.target, addresses.source, job.loop.item)
+        return 0
 
-    cdef Overlap overlap = APART if fresh else find_overlap(loop, source.data, target.data)
-    if finish:
-        loop.cycle = find_cycle(target, finish.axis)
-    elif overlap == IN_PLACE:
-        return 0
-    elif overlap == APART and kernels.needs_no_job(loop) and is_slight(loop):
-        kernels.move(loop, source.data, target.data)
-        return 0
+    addresses.ahead = 0
+    addresses.coefficients[SCALE] = addresses.coefficients[OFFSET] = NULL
+    if finish.count:
+        build_broadcast(&job.loop.broadcast, &addresses, target, recipe, coefficient_strides)
+    cdef Overlap overlap = APART if fresh else find_overlap(&job.loop, &addresses)
     if overlap == TANGLED:
-        return run_through_temporary(&job, finish, source.data, target.data)
-    if overlap == SHIFTED and is_block:
-        with nogil:
-            memmove(target.data + loop.target_offset, source.data + loop.source_offset, loop.item)
+        return run_through_temporary(&job, &addresses, finish)
+    if overlap == IN_PLACE and not finish.count:
         return 0
-    return plan_and_run(&job, finish, source.data, target.data, overlap)
+    return run_loop(&job, &addresses, finish, overlap)
 
 
-cdef int run_through_temporary(Job* job, const Finish* finish, const char* source, char* target) except -1:
+cdef inline bint is_short_block(const Loop* loop, const Addresses* addresses) noexcept:
+    """Whether one memmove does it, with the GIL held. That is right for any overlap."""
+    if loop.ndim or loop.item > min(FAULTING_BYTES - FAULT_UNIT, machine.largest_tile):
+        return False
+    return suits_memcpy(addresses.source, addresses.target)
+
+
+cdef inline int run_loop(Job* job, const Addresses* addresses, const Finish* finish, Overlap overlap) except -1:
+    cdef Estimate estimate = no_traffic()
+    cdef Shift shift = Shift(job, addresses)
+    add_pieces(&estimate, &job.loop, 1)
+    cdef bint is_slight = not may_fault(&estimate) and estimate.traffic.written <= machine.largest_tile
+    if not finish.count and overlap == APART and is_slight and needs_no_plan(&job.loop):
+        runner.move(&job.loop, addresses, False)
+        return 0
+    if not finish.count and overlap == SHIFTED and job.loop.ndim == 0:
+        return runner.run(shift_block, &shift, 1, 0, True)
+
+    cdef KernelPlan plan
+    cdef Usage usage = Usage(
+        traffic=estimate.traffic,
+        pieces=1,
+        divided=True,
+        cold=False,
+        overlaps=overlap != APART,
+        shifted=overlap == SHIFTED,
+        assembles=False,
+        listed=False,
+        joined=NULL,
+    )
+    plan_job(&plan, job, finish, &usage)
+    if overlap == SHIFTED:  # Its tiles must go in order, so it is one unit, which threads cannot share.
+        return runner.run(shift_tiles, &shift, 1, 0, may_fault(&estimate) or plan.cost >= machine.shared_cost)
+    return run_job(job, addresses, may_fault(&estimate))
+
+
+cdef void shift_block(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
+    cdef const Shift* shift = <const Shift*>work
+    runner.move_block(shift.addresses.target, shift.addresses.source, shift.job.loop.item)
+
+
+cdef void shift_tiles(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
+    """Walk away from the target, so that each tile is read before another overwrites it."""
+    cdef const Job* job = (<const Shift*>work).job
+    cdef Addresses addresses = (<const Shift*>work).addresses[0]
+    cdef ScratchSpace space
+    addresses.scratch = open_scratch(&space, job.plan.computes)
+    if addresses.source > addresses.target:
+        runner.walk(job, &addresses, 0, job.tiles)
+    else:
+        for tile in range(min(job.tiles, runner.most_pieces), 0, -1):
+            runner.walk(job, &addresses, tile - 1, tile)
+    close_scratch(addresses.scratch, False)
+
+
+cdef int run_through_temporary(Job* job, const Addresses* addresses, const Finish* finish) except -1:
     """The temporary holds the source's elements in the order of the loop, so their positions stay."""
     cdef Loop second = job.loop
     cdef Loop* first = &job.loop
+    cdef Addresses into = addresses[0], out_of = addresses[0]
     cdef Py_ssize_t nbytes = first.item
-    first.target_offset, second.source_offset, first.target_item = 0, 0, first.item
+    first.target_item = first.item
+    first.broadcast.ndim = 0
     for i in range(first.ndim):
         first.axes[i].target = second.axes[i].source = nbytes
         nbytes *= first.axes[i].count
     merge_axes(first)
     merge_axes(&second)
-    cdef char* temporary = allocate(nbytes)
+    into.target = allocate(nbytes)
+    out_of.source = into.target
     try:
-        plan_and_run(job, NULL, source, temporary, APART)
+        run_loop(job, &into, &no_steps, APART)
         job.loop = second
-        plan_and_run(job, finish, temporary, target, APART)
+        run_loop(job, &out_of, finish, APART)
     finally:
-        release(temporary, nbytes)
+        release(into.target, nbytes)
     return 0

@@ -1,59 +1,66 @@
 cimport cython
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int64_t
 
 from sslice._indexing.index cimport MAX_RANK
+from sslice._indexing.padding cimport Padding
 from sslice._indexing.select cimport Shape
 
-cdef enum Padding:
-    NO_PADDING
-    CONSTANT
-    EDGE
-    REFLECT
-    WRAP
-
-# Boxes of one size, checked against a shape.
-cdef struct BoxList:
-    Py_ssize_t count
-    Shape batch  # begin's leading axes
-    Shape box  # a length for each axis of the input, 1 where it is dropped
-    int result_axes[MAX_RANK]  # where each axis of the input is in the result, or -1
-    int named  # how many axes `begin` has an entry for
-    int axes[MAX_RANK]  # and which
-    const int64_t* begins  # `named` for each box, none far outside the input
-    const uint32_t* flips  # for each box, or NULL: bit i reverses it along flipped_axes[i]
-    int flipped
-    int flipped_axes[MAX_RANK]
-    Padding padding
-    Py_ssize_t outside_count
-    const char* outside  # for each box, whether it is over an edge; NULL if none is
+# The values of an argument along one axis: one for each box, `step` apart. With a step of 0, all share one.
+cdef struct PerBox:
+    char* values
+    Py_ssize_t step  # In values.
 
 
 @cython.final
 @cython.no_gc
 cdef class Boxes:
-    cdef BoxList list
-    cdef Shape shape  # of the result
-    cdef cnp.ndarray begin  # our own copies, which no other thread can change once they are checked
-    cdef cnp.ndarray flip
-    cdef cnp.ndarray flip_bits
-    cdef cnp.ndarray outside
+    cdef const char* operation  # For messages, such as "crop: ".
+    cdef Padding padding
+    cdef Py_ssize_t count
+    cdef int named  # `begin` has an entry for this many axes.
+    cdef bint has_entries  # It has a last axis for those entries, since `size` is no single number.
+    cdef int64_t sizes[MAX_RANK]  # -1 stands for None.
+    cdef int64_t axes[MAX_RANK]  # From the start, once the boxes are resolved.
+
+    # These are our own copies, which no other thread can change once they are checked.
+    cdef int64_t* begins  # `named` for each box.
+    cdef Shape begin_shape
     cdef bint is_unsigned
-    cdef bint has_entries  # begin has a last axis with an entry for each size
-    cdef int64_t sizes[MAX_RANK]  # -1 for None
-    cdef int64_t given_axes[MAX_RANK]
+    cdef int64_t few_begins[MAX_RANK]  # A flat list goes here, and anything else into an array.
+    cdef cnp.ndarray many_begins
+    cdef cnp.ndarray flips  # Each of these is None, or has one value, or has one for each of `begins`.
+    cdef cnp.ndarray lows
+    cdef cnp.ndarray highs
+
+    cdef Shape shape  # Of the boxes side by side.
+    cdef int entries[MAX_RANK]  # For each axis of the array, its entry in `begin`, or -1.
 
     cdef int read_sizes(self, size, axes) except -1
     cdef int read_begin(self, begin) except -1
-    cdef int read_flip(self, flip) except -1
+    cdef int read_bounds(self, bounds) except -1
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
+    cdef int check_bounds(self, int entry, Py_ssize_t length) except -1
     cdef int check_entry(self, int entry, Py_ssize_t length) except -1
-    cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept
-    cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1
-    cdef int pack_flips(self) except -1
+    cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t low, Py_ssize_t high) except -1
+    cdef str name_box(self, Py_ssize_t box)
+
+cdef Boxes read_boxes(const char* operation, begin, size, axes, flip, bounds, Padding padding)
+cdef cnp.ndarray read_integer_array(values, const char* operation, str name)
+cdef cnp.ndarray read_flips(flip, const char* operation, const Shape* shape)
+cdef cnp.ndarray own_broadcast(cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name)
 
 
-cdef inline Py_ssize_t period_of(Padding padding, Py_ssize_t length) noexcept nogil:
-    """After which a reflected or a wrapped axis repeats."""
-    return max(2 * length - 2, 1) if padding == REFLECT else length
+cdef inline PerBox per_box(cnp.ndarray array, int entry, int entries) noexcept:
+    """One entry's values in an array that `own_broadcast` made."""
+    if cnp.PyArray_SIZE(array) == 1:
+        return PerBox(array.data, 0)
+    return PerBox(array.data + entry * cnp.PyArray_ITEMSIZE(array), entries)
+
+
+cdef inline bint any_is_set(PerBox flags, Py_ssize_t count) noexcept:
+    for box in range(count if flags.step else 1):
+        if flags.values[box * flags.step]:
+            return True
+    return False

@@ -1,11 +1,13 @@
-"""Read `crop`'s boxes, and check every one of them against a shape."""
+"""Read the boxes of `crop` and `paste`, and check every one of them against a shape."""
 
 cimport cython
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
-from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list
-from sslice._indexing.select cimport checked_size, shape_tuple
+from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list, read_plain_integers
+from sslice._indexing.padding cimport CONSTANT, NO_PADDING, near_begin
+from sslice._indexing.select cimport checked_size, same_shape, shape_tuple
+from sslice._interop.lists cimport read_if_plain
 
 import numpy as np
 
@@ -13,46 +15,76 @@ from sslice._interop.arrays import as_array
 
 cnp.import_array()
 
-cdef dict PADDINGS = {"edge": EDGE, "reflect": REFLECT, "wrap": WRAP}
-cdef int OWN_COPY = cnp.NPY_ARRAY_CARRAY | cnp.NPY_ARRAY_ENSURECOPY | cnp.NPY_ARRAY_FORCECAST
 
-
-cdef inline bint is_literal(values) noexcept:
-    """So NumPy reads it into a new array."""
-    return type(values) is list or type(values) is tuple or type(values) is int or type(values) is bool
-
-
-cdef cnp.ndarray read_array(values, str name):
+cdef cnp.ndarray read_array(values, const char* operation, str name):
     if cnp.PyArray_CheckExact(values):
         return <cnp.ndarray>values
+    if type(values) is int or type(values) is bool:
+        return cnp.PyArray_FROM_O(values)
     try:
-        return cnp.PyArray_FROM_O(values) if is_literal(values) else as_array(values)
+        array = read_if_plain(values)
+        return as_array(values) if array is None else array
     except ValueError as error:
-        raise ValueError(f"crop: {name} is ragged, or no array: {error}") from None
+        raise ValueError(f"{operation.decode()}{name} is ragged, or no array: {error}") from None
 
 
-cdef cnp.ndarray read_begins(begin, int entries):
-    """An array of integers. `[]` is no boxes, with any number of entries for each."""
-    cdef cnp.ndarray array = read_array(begin, "begin")
+cdef cnp.ndarray read_integer_array(values, const char* operation, str name):
+    cdef cnp.ndarray array = read_array(values, operation, name)
     if cnp.PyArray_ISINTEGER(array):
         return array
-    if isinstance(begin, (int, list, tuple, range)):  # NumPy takes no integers for floats, and huge ones too
+    if isinstance(values, (int, list, tuple, range)):  # NumPy takes no integers for floats, and huge ones too.
         if cnp.PyArray_SIZE(array) == 0:
-            return np.empty((0, entries) if entries and array.ndim == 1 else (<object>array).shape, np.int64)
-        if all([type(entry) is int for entry in np.array(begin, object).flat]):
-            raise ValueError(f"crop: begin = {begin!r:.80} does not fit in int64")
-    raise TypeError(f"crop: begin must hold integers, not {array.descr}")
+            return np.empty((<object>array).shape, np.int64)
+        if all([type(entry) is int for entry in np.array(values, object).flat]):
+            raise ValueError(f"{operation.decode()}{name} = {values!r:.80} does not fit in int64")
+    raise TypeError(f"{operation.decode()}{name} must hold integers, not {array.descr}")
 
 
-cdef cnp.ndarray own_int64(cnp.ndarray array, bint is_new):
-    """NumPy's general copy takes longer than a small crop."""
-    if cnp.PyArray_ITEMSIZE(array) != 8 or not cnp.PyArray_ISCARRAY_RO(array):
-        return cnp.PyArray_FROM_OTF(array, cnp.NPY_INT64, OWN_COPY)
-    if is_new:
-        return array
-    cdef cnp.ndarray own = cnp.PyArray_EMPTY(array.ndim, array.shape, cnp.NPY_INT64, False)
-    memcpy(own.data, array.data, cnp.PyArray_NBYTES(own))
+cdef cnp.ndarray own_broadcast(cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name):
+    """A contiguous copy with this shape, or with just one value if the array has no more."""
+    cdef int spare = shape.ndim - array.ndim
+    cdef bint fits = spare >= 0
+    for axis in range(array.ndim if fits else 0):
+        fits &= array.shape[axis] == 1 or array.shape[axis] == shape.lengths[spare + axis]
+    if not fits:
+        raise ValueError(
+            f"{operation.decode()}{name} has shape {(<object>array).shape}, which does not broadcast to the shape "
+            f"of the begins, {shape_tuple(shape.ndim, shape.lengths)}"
+        )
+    cdef cnp.npy_intp* lengths = array.shape if cnp.PyArray_SIZE(array) == 1 else <cnp.npy_intp*>shape.lengths
+    cdef int ndim = array.ndim if cnp.PyArray_SIZE(array) == 1 else shape.ndim
+    cdef cnp.ndarray own = cnp.PyArray_EMPTY(ndim, lengths, type_number, False)
+    cdef bint is_whole = same_shape(array.ndim, <Py_ssize_t*>array.shape, ndim, <Py_ssize_t*>lengths)
+    if is_whole and cnp.PyArray_ITEMSIZE(array) == cnp.PyArray_ITEMSIZE(own) and cnp.PyArray_ISCARRAY_RO(array):
+        memcpy(own.data, array.data, cnp.PyArray_NBYTES(own))  # NumPy's copy takes longer than a small crop.
+    else:
+        cnp.PyArray_CopyInto(own, array)
     return own
+
+
+cdef cnp.ndarray read_flips(flip, const char* operation, const Shape* shape):
+    """None stands for no flips, as does `[]` for no boxes."""
+    cdef cnp.ndarray array = read_array(flip, operation, "flip")
+    if cnp.PyArray_SIZE(array) == 0:
+        if 0 in shape_tuple(shape.ndim, shape.lengths):
+            return None
+    elif not cnp.PyArray_ISBOOL(array):
+        raise TypeError(f"{operation.decode()}flip must hold bools, not {array.descr}")
+    return own_broadcast(array, cnp.NPY_BOOL, shape, operation, "flip")
+
+
+cdef Boxes read_boxes(const char* operation, begin, size, axes, flip, bounds, Padding padding):
+    """This may run Python code. `Boxes.resolve` runs none."""
+    cdef Boxes boxes = Boxes.__new__(Boxes)
+    boxes.operation = operation
+    boxes.padding = padding
+    boxes.read_sizes(size, axes)
+    boxes.read_begin(begin)
+    if flip is not None:
+        boxes.flips = read_flips(flip, operation, &boxes.begin_shape)
+    if bounds is not None:
+        boxes.read_bounds(bounds)
+    return boxes
 
 
 cdef inline bint is_sequence(value) except -1:
@@ -61,198 +93,187 @@ cdef inline bint is_sequence(value) except -1:
     return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
 
 
-cdef inline Py_ssize_t next_outside(
-    const int64_t* begins, Py_ssize_t box, Py_ssize_t count, int stride, uint64_t end
-) noexcept:
-    """The first box from `box` on whose begin is negative or at least `end`, or else `count`."""
-    while box < count and <uint64_t>begins[box * stride] < end:
-        box += 1
-    return box
+cdef inline int64_t value_at(PerBox column, Py_ssize_t box) noexcept:
+    return (<int64_t*>column.values)[box * column.step]
+
+
+cdef inline bint all_within(PerBox begins, Py_ssize_t count, int64_t first, int64_t last) noexcept:
+    """The usual case, in a loop with no branch."""
+    cdef bint outside = last < first
+    for box in range(count):
+        outside |= <uint64_t>value_at(begins, box) - <uint64_t>first > <uint64_t>last - <uint64_t>first
+    return not outside
 
 
 @cython.final
 @cython.no_gc
 @cython.freelist(2)
 cdef class Boxes:
-    """Making one may run Python code, and `resolve` runs none."""
-
-    def __cinit__(self, begin, size, axes, flip, pad):
-        if isinstance(pad, str) and pad not in PADDINGS:
-            raise ValueError(f"crop: pad = {pad!r:.80} is not a number, an array or one of {list(PADDINGS)}")
-        self.list.padding = NO_PADDING if pad is None else PADDINGS[pad] if isinstance(pad, str) else CONSTANT
-        self.read_sizes(size, axes)
-        self.read_begin(begin)
-        if flip is not None:
-            self.read_flip(flip)
-
     cdef int read_sizes(self, size, axes) except -1:
         cdef int64_t numbers[MAX_ENTRIES]
         cdef uint64_t dropped = 0
-        cdef list entries = None
-        self.has_entries = is_sequence(size)
-        if not self.has_entries:
-            entries = [size]
-        elif isinstance(size, (list, tuple)):
-            entries = list(size) if len(size) <= MAX_RANK else list(size[:MAX_RANK + 1])
-        for i in range(0 if entries is None else min(len(entries), MAX_RANK + 1)):
-            if entries[i] is None:
-                entries[i], dropped = 1, dropped | 1ULL << i
-        cdef int count = read_integer_list(numbers, size if entries is None else entries, "crop: ", "size")
+        cdef list entries
+        cdef int count = read_plain_integers(numbers, MAX_ENTRIES, size)
+        self.has_entries = count >= 0 or is_sequence(size)
+        if count < 0 and (size is None or isinstance(size, (list, tuple))):
+            entries = [None] if size is None else list(size if len(size) <= MAX_RANK else size[:MAX_RANK + 1])
+            for i in range(min(len(entries), MAX_RANK + 1)):
+                if entries[i] is None:
+                    entries[i] = 1
+                    dropped |= 1ULL << i
+            count = read_integer_list(numbers, entries, self.operation, "size")
+        elif count < 0:
+            count = read_integer_list(numbers, size, self.operation, "size")
         if count > MAX_RANK:
-            raise ValueError(f"crop: size has {len(size)} entries, past the limit of {MAX_RANK}")
+            raise ValueError(f"{self.operation.decode()}size has {len(size)} entries, past the limit of {MAX_RANK}")
         for i in range(count):
             if numbers[i] < 0:
-                raise ValueError(f"crop: size[{i}] = {numbers[i]} must be 0 or more, or None to drop it")
-            self.sizes[i], self.given_axes[i] = -1 if dropped >> i & 1 else numbers[i], i
-        self.list.named = count
+                raise ValueError(
+                    f"{self.operation.decode()}size[{i}] = {numbers[i]} must be 0 or more, or None to drop it"
+                )
+            self.sizes[i] = -1 if dropped >> i & 1 else numbers[i]
+            self.axes[i] = i
+        self.named = count
         if axes is None:
             return 0
-        cdef int axis_count = read_integer_list(numbers, axes, "crop: ", "axes")
+        cdef int axis_count = read_integer_list(numbers, axes, self.operation, "axes")
         if axis_count != count:
-            raise ValueError(f"crop: size has length {count} but axes has length {axis_count}")
+            raise ValueError(f"{self.operation.decode()}size has length {count} but axes has length {axis_count}")
         for i in range(count):
-            self.given_axes[i] = numbers[i]
+            self.axes[i] = numbers[i]
         return 0
 
     cdef int read_begin(self, begin) except -1:
-        cdef int named = self.list.named
-        cdef cnp.ndarray array = read_begins(begin, named if self.has_entries else 0)
-        self.is_unsigned = cnp.PyArray_ISUNSIGNED(array)
-        self.begin = array = own_int64(array, is_literal(begin))
-        if self.has_entries and (array.ndim == 0 or array.shape[array.ndim - 1] != named):
+        cdef Shape* shape = &self.begin_shape
+        cdef cnp.ndarray array
+        shape.lengths[0] = read_plain_integers(self.few_begins, MAX_RANK, begin)
+        if shape.lengths[0] > 0:
+            shape.ndim = 1
+            self.begins = self.few_begins
+        else:
+            array = read_integer_array(begin, self.operation, "begin")
+            if self.has_entries and self.named and isinstance(begin, (list, tuple, range)) and not begin:
+                array = np.empty((0, self.named), np.int64)  # `[]` is no boxes, with any number of entries.
+            if array.ndim > MAX_RANK:
+                raise ValueError(f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}")
+            shape.ndim = array.ndim
+            for axis in range(array.ndim):
+                shape.lengths[axis] = array.shape[axis]
+            self.is_unsigned = cnp.PyArray_ISUNSIGNED(array)
+            self.many_begins = own_broadcast(array, cnp.NPY_INT64, shape, self.operation, "begin")
+            self.begins = <int64_t*>self.many_begins.data
+
+        if self.has_entries and (shape.ndim == 0 or shape.lengths[shape.ndim - 1] != self.named):
             raise ValueError(
-                f"crop: begin has shape {(<object>array).shape}, but needs shape (..., {named}): "
-                "an entry for each of size"
+                f"{self.operation.decode()}begin has shape {shape_tuple(shape.ndim, shape.lengths)}, but needs "
+                f"shape (..., {self.named}): an entry for each of size"
             )
-        if array.ndim - self.has_entries > MAX_RANK:
-            raise ValueError(f"crop: the result's rank is past the limit of {MAX_RANK}")
-        self.list.batch.ndim, self.list.count = array.ndim - self.has_entries, 1
-        for axis in range(self.list.batch.ndim):
-            self.list.batch.lengths[axis] = array.shape[axis]
-            self.list.count *= array.shape[axis]
-        self.list.begins = <int64_t*>array.data
+        self.count = 1
+        for axis in range(shape.ndim - self.has_entries):
+            self.count *= shape.lengths[axis]
         return 0
 
-    cdef int read_flip(self, flip) except -1:
-        cdef cnp.ndarray array = read_array(flip, "flip")
-        if self.list.count == cnp.PyArray_SIZE(array) == 0:  # as `[]` is, for no boxes
+    cdef int read_bounds(self, bounds) except -1:
+        if not isinstance(bounds, (tuple, list)) or len(bounds) != 2:
+            raise TypeError(f"{self.operation.decode()}bounds must be a pair (low, high), not {bounds!r:.80}")
+        low, high = bounds
+        lows = read_integer_array(low, self.operation, "bounds[0]")
+        highs = read_integer_array(high, self.operation, "bounds[1]")
+        if self.count == 0 and 0 in (cnp.PyArray_SIZE(lows), cnp.PyArray_SIZE(highs)):
             return 0
-        if not cnp.PyArray_ISBOOL(array) and cnp.PyArray_SIZE(array):
-            raise TypeError(f"crop: flip must hold bools, not {array.descr}")
-        cdef int spare = self.begin.ndim - array.ndim
-        cdef bint fits = spare >= 0
-        for axis in range(array.ndim if fits else 0):
-            fits &= array.shape[axis] == 1 or array.shape[axis] == self.begin.shape[spare + axis]
-        if not fits:
-            raise ValueError(
-                f"crop: flip has shape {(<object>array).shape}, which does not broadcast to begin's shape "
-                f"{(<object>self.begin).shape}"
-            )
-        self.flip = cnp.PyArray_EMPTY(self.begin.ndim, self.begin.shape, cnp.NPY_BOOL, False)
-        cnp.PyArray_CopyInto(self.flip, array)
+        self.lows = own_broadcast(lows, cnp.NPY_INT64, &self.begin_shape, self.operation, "bounds[0]")
+        self.highs = own_broadcast(highs, cnp.NPY_INT64, &self.begin_shape, self.operation, "bounds[1]")
         return 0
 
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
-        """Fill in the list and the result's shape for an input's shape. `itemsize` is the result's."""
+        """Check the boxes against an array's shape, and fill in their own. `itemsize` is the result's."""
         self.place_axes(ndim, lengths, itemsize)
-        for entry in range(self.list.named):
-            self.check_entry(entry, lengths[self.list.axes[entry]])
-        return 0 if self.flip is None else self.pack_flips()
+        for entry in range(self.named):
+            if self.lows is not None:
+                self.check_bounds(entry, lengths[self.axes[entry]])
+            self.check_entry(entry, lengths[self.axes[entry]])
+        return 0
 
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1:
-        cdef BoxList* boxes = &self.list
-        cdef int entries[MAX_RANK]
+        cdef Shape* shape = &self.shape
         cdef int64_t axis
-        boxes.box.ndim = ndim
         for i in range(ndim):
-            boxes.box.lengths[i], entries[i] = lengths[i], -1
-        for i in range(boxes.named):
-            axis = self.given_axes[i]
+            self.entries[i] = -1
+        for i in range(self.named):
+            axis = self.axes[i]
             if not -ndim <= axis < ndim:
-                shape = shape_tuple(ndim, lengths)
-                raise np.exceptions.AxisError(f"crop: size[{i}] is for axis {axis}, but x has shape {shape}")
+                raise np.exceptions.AxisError(
+                    f"{self.operation.decode()}size[{i}] is for axis {axis}, but "
+                    f"{'x' if self.operation.decode() == 'crop: ' else 'out'} has shape {shape_tuple(ndim, lengths)}"
+                )
             axis += ndim if axis < 0 else 0
-            if entries[axis] >= 0:
-                raise ValueError(f"crop: axes[{i}] = {self.given_axes[i]} repeats axis {axis}")
-            entries[axis], boxes.axes[i] = i, axis
-            boxes.box.lengths[axis] = 1 if self.sizes[i] < 0 else self.sizes[i]
+            if self.entries[axis] >= 0:
+                raise ValueError(f"{self.operation.decode()}axes[{i}] = {self.axes[i]} repeats axis {axis}")
+            self.entries[axis] = i
+            self.axes[i] = axis
 
-        self.shape = boxes.batch
+        shape.ndim = self.begin_shape.ndim - self.has_entries
+        for i in range(shape.ndim):
+            shape.lengths[i] = self.begin_shape.lengths[i]
         for i in range(ndim):
-            boxes.result_axes[i] = -1
-            if entries[i] < 0 or self.sizes[entries[i]] >= 0:
-                if self.shape.ndim == MAX_RANK:
-                    raise ValueError(f"crop: the result's rank is past the limit of {MAX_RANK}")
-                boxes.result_axes[i] = self.shape.ndim
-                self.shape.lengths[self.shape.ndim] = boxes.box.lengths[i]
-                self.shape.ndim += 1
-        checked_size(self.shape.ndim, <int64_t*>self.shape.lengths, itemsize, "crop")
+            length = lengths[i] if self.entries[i] < 0 else self.sizes[self.entries[i]]
+            if length >= 0:
+                if shape.ndim == MAX_RANK:
+                    raise ValueError(f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}")
+                shape.lengths[shape.ndim] = length
+                shape.ndim += 1
+        checked_size(shape.ndim, <int64_t*>shape.lengths, itemsize, self.operation)
+        return 0
+
+    cdef int check_bounds(self, int entry, Py_ssize_t length) except -1:
+        cdef PerBox lows = per_box(self.lows, entry, self.named), highs = per_box(self.highs, entry, self.named)
+        for box in range(self.count):
+            low, high = value_at(lows, box), value_at(highs, box)
+            if not 0 <= low <= high <= length:
+                raise IndexError(
+                    f"{self.operation.decode()}{self.name_box(box)} has bounds {low} and {high} along axis "
+                    f"{self.axes[entry]}, but needs 0 <= low <= high <= {length}"
+                )
         return 0
 
     cdef int check_entry(self, int entry, Py_ssize_t length) except -1:
-        """Check every box along one axis, and mark those that are over an edge."""
-        cdef BoxList* boxes = &self.list
-        cdef int64_t* begins = <int64_t*>self.begin.data + entry
-        cdef cnp.npy_intp count = boxes.count
-        cdef Py_ssize_t size = boxes.box.lengths[boxes.axes[entry]], end = max(length - size + 1, 0)
-        cdef Py_ssize_t box = next_outside(begins, 0, count, boxes.named, end)
-        if box < count and (boxes.padding == NO_PADDING or self.sizes[entry] < 0):
-            self.refuse_box(box, entry, length)
-        if box == count or size == 0:
+        """Check every box along one axis, and bring those that are far outside near."""
+        cdef int64_t* begins = self.begins + entry
+        cdef int64_t start = 0, end = length, size = 1 if self.sizes[entry] < 0 else self.sizes[entry]
+        cdef PerBox lows = PerBox(<char*>&start, 0), highs = PerBox(<char*>&end, 0)
+        cdef bint must_fit = self.padding == NO_PADDING or self.sizes[entry] < 0
+        cdef Py_ssize_t count = self.count, step = self.named
+        cdef int64_t first = 0 if must_fit or self.is_unsigned else -size, last = length - size * must_fit
+        if self.lows is not None:
+            lows = per_box(self.lows, entry, self.named)
+            highs = per_box(self.highs, entry, self.named)
+        elif length and all_within(PerBox(<char*>begins, step), count, first, last):
             return 0
-        if length == 0 and boxes.padding != CONSTANT:
-            raise ValueError(f"crop: axis {boxes.axes[entry]} is empty, so only a constant can pad it")
-        if self.outside is None:
-            self.outside = cnp.PyArray_ZEROS(1, &count, cnp.NPY_BOOL, False)
-            boxes.outside = self.outside.data
-        while box < count:
-            begins[box * boxes.named] = self.near_begin(begins[box * boxes.named], size, length)
-            boxes.outside_count += not self.outside.data[box]
-            self.outside.data[box] = True
-            box = next_outside(begins, box + 1, count, boxes.named, end)
+        for box in range(count):
+            begin, low, high = begins[box * step], value_at(lows, box), value_at(highs, box)
+            if must_fit and not low <= begin <= high - size:
+                self.refuse_box(box, entry, low, high)
+            if low == high and size and self.padding > CONSTANT:
+                where = f"{self.name_box(box)}'s part of axis" if self.lows is not None else "axis"
+                raise ValueError(
+                    f"{self.operation.decode()}{where} {self.axes[entry]} is empty, so only a constant can pad it"
+                )
+            begins[box * step] = near_begin(self.padding, begin, self.is_unsigned, size, low, high)
         return 0
 
-    cdef int64_t near_begin(self, int64_t begin, Py_ssize_t size, Py_ssize_t length) noexcept:
-        """A begin that gives the same values, and is too near the input for any sum to overflow."""
-        cdef bint past_int64 = self.is_unsigned and begin < 0
-        if not past_int64 and -size <= begin <= length:
-            return begin
-        if self.list.padding == REFLECT or self.list.padding == WRAP:
-            period = period_of(self.list.padding, length)
-            return <int64_t>(<uint64_t>begin % period) if past_int64 else begin % period
-        return length if past_int64 or begin > 0 else -size
+    cdef str name_box(self, Py_ssize_t box):
+        numbering = shape_tuple(self.begin_shape.ndim - self.has_entries, self.begin_shape.lengths)
+        place = [int(i) for i in np.unravel_index(box, numbering)]
+        return "the box" if not place else f"box {place[0] if len(place) == 1 else tuple(place)}"
 
-    cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t length) except -1:
-        cdef int64_t bits = self.list.begins[box * self.list.named + entry]
+    cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t low, Py_ssize_t high) except -1:
+        cdef int64_t bits = self.begins[box * self.named + entry]
+        cdef bint is_crop = self.operation.decode() == "crop: "
         begin = <object><uint64_t>bits if self.is_unsigned else <object>bits
-        batch = shape_tuple(self.list.batch.ndim, self.list.batch.lengths)
-        place = [int(i) for i in np.unravel_index(box, batch)]
-        name = "the box" if not place else f"box {place[0] if len(place) == 1 else tuple(place)}"
-        where = f"outside axis {self.list.axes[entry]} (length {length})"
+        edges = f"length {high}" if self.lows is None else f"bounds {low} and {high}"
+        start = f"{self.operation.decode()}{self.name_box(box)} has begin {begin}"
+        where = f"outside axis {self.axes[entry]} ({edges})"
         if self.sizes[entry] < 0:
-            raise IndexError(f"crop: {name} has begin {begin}, {where}. An axis of size None is never padded")
-        raise IndexError(
-            f"crop: {name} has begin {begin} and size {self.sizes[entry]}, and so reaches {where}. "
-            "Pass pad= to allow that"
-        )
-
-    cdef int pack_flips(self) except -1:
-        """Only an axis longer than 1 gets a bit, so a box has no fewer elements than kinds of flip."""
-        cdef BoxList* boxes = &self.list
-        cdef cnp.npy_intp count = boxes.count
-        self.flip_bits = cnp.PyArray_ZEROS(1, &count, cnp.NPY_UINT32, False)
-        cdef uint32_t* bits = <uint32_t*>self.flip_bits.data
-        cdef uint32_t bit, seen
-        for i in range(boxes.named):
-            if self.sizes[i] < 2:
-                continue
-            seen = 0
-            for box in range(count):
-                bit = <uint32_t>(self.flip.data[box * boxes.named + i] != 0) << boxes.flipped
-                bits[box] |= bit
-                seen |= bit
-            if seen:
-                boxes.flipped_axes[boxes.flipped] = boxes.axes[i]
-                boxes.flipped += 1
-        boxes.flips = bits if boxes.flipped else NULL
-        return 0
+            raise IndexError(f"{start}, {where}. An axis of size None is never {'padded' if is_crop else 'trimmed'}")
+        cure = "pad=" if is_crop else "trim=True"
+        raise IndexError(f"{start} and size {self.sizes[entry]}, and so reaches {where}. Pass {cure} to allow that")

@@ -7,7 +7,7 @@ cpdef enum:  # the dialects read these too
 cdef enum:
     MAX_ENTRIES = 2 * MAX_RANK + 1  # every axis picked, as many new ones, and an ellipsis
 
-cdef enum Kind:
+cdef enum EntryKind:
     RANGE  # start:stop:step, which wraps and clamps; an open bound is the int64 limit on its side
     PICK  # the one element at start, without its axis
     BOX  # `stop` elements from start (-1 for the rest), which neither wraps nor clamps
@@ -15,7 +15,7 @@ cdef enum Kind:
     ELLIPSIS
 
 cdef struct Entry:
-    Kind kind
+    EntryKind kind
     int64_t start
     int64_t stop
     int64_t step
@@ -30,11 +30,12 @@ cdef struct Index:
     Entry entries[MAX_ENTRIES]
 
 cdef int read_basic(Index* index, key) except -1
-cdef int read_box(Index* index, begin, size) except -1
+cdef int read_begin_and_size(Index* index, begin, size) except -1
 cdef int read_masked(
     Index* index, begin, end, strides, begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
 ) except -1
 cdef int64_t read_one_integer(value, const char* operation, const char* name) except? -1
 cdef int read_integer_list(int64_t* numbers, values, const char* operation, const char* name) except -1
+cdef Py_ssize_t read_plain_integers(int64_t* numbers, Py_ssize_t most, values) noexcept
 cdef int read_lengths(int64_t* lengths, shape, const char* operation) except -1
 cdef tuple as_tuple(const Index* index)

@@ -21,16 +21,12 @@ cdef extern from "Python.h":
         void* stop
         void* step
 
-    bint PyLong_CheckExact(PyObject*)
-    # Cython's spelling, for every Python version, of PyUnstable_Long_IsCompact and its value.
-    bint is_small "__Pyx_PyLong_IsCompact"(PyObject*)
-    Py_ssize_t small_value "__Pyx_PyLong_CompactValue"(PyObject*)
+    long long as_int64 "PyLong_AsLongLongAndOverflow"(PyObject* exact_int, int* overflow)
 
-cdef object NumpyArray = np.ndarray, NumpyInteger = np.integer, BOOLS = (bool, np.bool_)
-
-
-cdef inline bint is_small_int(PyObject* value) noexcept:
-    return PyLong_CheckExact(value) and is_small(value)
+cdef object NumpyArray = np.ndarray
+cdef object NumpyInteger = np.integer
+cdef tuple BOOLS = (bool, np.bool_)
+cdef object ZERO = 0  # Most masks and begins are this very object.
 
 
 cdef str label(const char* operation, const char* name, int position):
@@ -38,7 +34,7 @@ cdef str label(const char* operation, const char* name, int position):
     return operation.decode() + name.decode() + (f"[{position}]" if position >= 0 else "")
 
 
-cdef object as_int(value, const char* operation, const char* name, int position):
+cdef inline object as_int(value, const char* operation, const char* name, int position):
     if type(value) is int:
         return value
     if PyIndex_Check(value) and not poses_as_integer(value):
@@ -68,10 +64,18 @@ cdef int64_t read_unusual(value, const char* operation, const char* name, int po
     return number
 
 
+cdef inline bint read_plain(value, int64_t* number) noexcept:
+    """Read a Python int within int64, which runs no Python code. Return False for anything else."""
+    cdef int overflow
+    if type(value) is not int:
+        return False
+    number[0] = 0 if value is ZERO else as_int64(<PyObject*>value, &overflow)
+    return value is ZERO or not overflow
+
+
 cdef inline int64_t read_integer(value, const char* operation, const char* name, int position=-1) except? -1:
-    if is_small_int(<PyObject*>value):
-        return small_value(<PyObject*>value)
-    return read_unusual(value, operation, name, position)
+    cdef int64_t number
+    return number if read_plain(value, &number) else read_unusual(value, operation, name, position)
 
 
 cdef list as_list(values, bint or_number, const char* operation, const char* name):
@@ -100,16 +104,23 @@ cdef int read_any_integers(
     return len(entries)
 
 
-cdef inline int read_small_integers(int64_t* numbers, values) noexcept:
-    """Read a list or tuple that holds only small ints, which runs no Python code. Otherwise return -1."""
+cdef inline Py_ssize_t read_items(int64_t* numbers, Py_ssize_t most, values) noexcept:
     cdef Py_ssize_t count = PySequence_Fast_GET_SIZE(values)
     cdef PyObject** items = PySequence_Fast_ITEMS(values)
-    if count > MAX_ENTRIES:
+    if count > most:
         return -1
     for i in range(count):
-        if not is_small_int(items[i]):
+        if not read_plain(<object>items[i], numbers + i):
             return -1
-        numbers[i] = small_value(items[i])
+    return count
+
+
+cdef Py_ssize_t read_plain_integers(int64_t* numbers, Py_ssize_t most, values) noexcept:
+    """Read a list or a tuple of up to `most` Python ints, and return how many. For anything else, return -1."""
+    cdef Py_ssize_t count = -1
+    if type(values) is list or type(values) is tuple:
+        with cython.critical_section(values):
+            count = read_items(numbers, most, values)
     return count
 
 
@@ -117,10 +128,9 @@ cdef inline int read_integers(
     int64_t* numbers, values, const char* operation, const char* name, bint or_number=False
 ) except -1:
     """Fill up to MAX_ENTRIES numbers, and return how many there are."""
-    cdef int count = -1
-    if type(values) is list or type(values) is tuple:
-        with cython.critical_section(values):
-            count = read_small_integers(numbers, values)
+    if or_number and read_plain(values, numbers):
+        return 1
+    cdef int count = read_plain_integers(numbers, MAX_ENTRIES, values)
     return count if count >= 0 else read_any_integers(numbers, values, operation, name, or_number)
 
 
@@ -148,7 +158,7 @@ cdef inline void start_index(Index* index, const char* operation, const char* ar
     index.most_entries = MAX_ENTRIES
 
 
-cdef inline void append(Index* index, Kind kind, int64_t start=0, int64_t stop=0, int64_t step=1) noexcept:
+cdef inline void append(Index* index, EntryKind kind, int64_t start=0, int64_t stop=0, int64_t step=1) noexcept:
     cdef Entry* entry = &index.entries[index.count]
     entry.kind, entry.start, entry.stop, entry.step = kind, start, stop, step
     index.count += 1
@@ -167,8 +177,6 @@ cdef inline int64_t read_bound(value, int64_t default, int position) except? -1:
     """A part of a Python slice, which saturates where other arguments overflow."""
     if value is None:
         return default
-    if is_small_int(<PyObject*>value):
-        return small_value(<PyObject*>value)
     value = as_int(value, "", "each part of the slice at index", position)
     cdef int overflow
     cdef int64_t number = PyLong_AsLongLongAndOverflow(value, &overflow)
@@ -214,7 +222,7 @@ cdef int read_basic(Index* index, key) except -1:
     return 0
 
 
-cdef int read_box(Index* index, begin, size) except -1:
+cdef int read_begin_and_size(Index* index, begin, size) except -1:
     """TensorFlow.js's slice: a number stands for axis 0, and short lists are padded."""
     cdef int64_t starts[MAX_ENTRIES]
     cdef int64_t sizes[MAX_ENTRIES]

@@ -18,7 +18,9 @@ cdef struct Selection:
     Range ranges[MAX_RANK]
 
 cdef int select(Selection* selection, const Index* index, int ndim, const Py_ssize_t* lengths) except -1
-cdef Py_ssize_t checked_size(int ndim, const int64_t* lengths, Py_ssize_t itemsize, str operation) except -1
+cdef Py_ssize_t checked_size(
+    int ndim, const int64_t* lengths, Py_ssize_t itemsize, const char* operation
+) except -1
 
 
 cdef inline tuple shape_tuple(int ndim, const Py_ssize_t* lengths):

@@ -1,9 +1,12 @@
-"""Resolve an Index against a shape. Unknown sizes are left to dialects/_selection.py."""
+"""Resolve an Index against a shape. Unknown sizes are left to the dialects."""
 
-from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint64_t
 
 from sslice._indexing.index cimport BOX, ELLIPSIS, NEW_AXIS, PICK, Entry
+
+
+cdef extern from *:
+    bint multiply_overflows "__builtin_mul_overflow"(Py_ssize_t, Py_ssize_t, Py_ssize_t* product)
 
 
 cdef inline int64_t clamp(int64_t bound, int64_t length, bint backward) noexcept:
@@ -94,15 +97,16 @@ cdef int select(Selection* selection, const Index* index, int ndim, const Py_ssi
     return 0
 
 
-cdef Py_ssize_t checked_size(int ndim, const int64_t* lengths, Py_ssize_t itemsize, str operation) except -1:
+cdef Py_ssize_t checked_size(
+    int ndim, const int64_t* lengths, Py_ssize_t itemsize, const char* operation
+) except -1:
     """The elements in a shape that the user gave. As in NumPy, a zero does not excuse the other lengths."""
-    cdef Py_ssize_t size = 1, room = PY_SSIZE_T_MAX // max(itemsize, 1)
+    cdef Py_ssize_t size = 1, nbytes = max(itemsize, 1)
     for axis in range(ndim):
         if lengths[axis] < 0:
-            raise ValueError(f"{operation}: shape[{axis}] = {lengths[axis]} is negative")
-        if lengths[axis] > room:
+            raise ValueError(f"{operation.decode()}shape[{axis}] = {lengths[axis]} is negative")
+        if multiply_overflows(nbytes, max(lengths[axis], 1), &nbytes):
             shape = shape_tuple(ndim, <Py_ssize_t*>lengths)
-            raise ValueError(f"{operation}: the size of shape {shape} overflows int64")
-        room //= max(lengths[axis], 1)
+            raise ValueError(f"{operation.decode()}the size of shape {shape} overflows int64")
         size *= lengths[axis]
     return size

@@ -151,16 +151,6 @@ def _checked(value: Any, depth: int) -> Any:
 
 
 @untraced
-def is_lazy(data: Any) -> bool:
-    """Whether indexing reads only the part asked for, as in h5py, zarr and other chunked arrays."""
-    if not hasattr(data, "chunks") and not type(data).__module__.startswith("h5py."):
-        return False
-    shape, dtype = getattr(data, "shape", None), getattr(data, "dtype", None)
-    known_shape = isinstance(shape, tuple) and all(isinstance(length, int) for length in shape)
-    return known_shape and isinstance(dtype, np.dtype) and not dtype.shape
-
-
-@untraced
 def check_buffer_format(array: NDArray[Any]) -> None:
     """NumPy tries the buffer protocol before `__array__`, so refuse a format that loses the dtype."""
     try:

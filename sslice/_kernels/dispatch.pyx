@@ -1,4 +1,4 @@
-"""Load the kernels that suit this CPU."""
+"""Load the kernels and the planner that suit this CPU."""
 
 from cpython.pycapsule cimport PyCapsule_GetPointer
 
@@ -15,6 +15,11 @@ ISA = os.environ.get("SSLICE_ISA") or AVAILABLE_ISAS[len(AVAILABLE_ISAS) - 1]
 if ISA not in AVAILABLE_ISAS:
     raise ImportError(f"SSLICE_ISA={ISA} is not available: this CPU has {', '.join(AVAILABLE_ISAS)}")
 
-cdef object table = import_module(f"sslice._kernels._{ISA}").table
-kernels = (<Kernels*>PyCapsule_GetPointer(table, "sslice._kernels"))[0]
+
+cdef void* load(str name) except NULL:
+    return PyCapsule_GetPointer(import_module(f"sslice._kernels.{name}_{ISA}").exported, "sslice._kernels")
+
+
+kernels = (<Kernels*>load("_entry"))[0]
+planner = (<Planner*>load("plan._planner"))[0]
 VECTORS = kernels.vectors.decode()

@@ -1,36 +1,37 @@
-"""The kernels of one instruction set. Each file uses only those above it."""
+"""The kernels of one instruction set, by their names."""
 
 from cpython.pycapsule cimport PyCapsule_New
 
-from sslice._kernels.job cimport Kernels, Step
-from sslice._kernels.vector cimport VECTOR, VECTORS
+from sslice._kernels cimport steps
+from sslice._kernels.tile cimport Kernels
+from sslice._kernels.vector cimport BASIC, STREAMS, VECTOR, VECTORS, WINDOW
 
-include "floats.pxi"
-include "elementwise.pxi"
-include "runs.pxi"
-include "items.pxi"
-include "groups.pxi"
-include "pattern.pxi"
-include "shuffle.pxi"
-include "transpose.pxi"
-include "numbers.pxi"
-include "coefficients.pxi"
-include "blocks.pxi"
-include "forms.pxi"
-include "convert.pxi"
-include "choose.pxi"
-include "tiles.pxi"
-include "prepare.pxi"
-include "walk.pxi"
+include "move/groups.pxi"
+include "move/shuffle.pxi"
+include "move/transpose.pxi"
+include "move/sums.pxi"
+include "convert/convert.pxi"
 
-cdef Kernels kernels = Kernels(
-    VECTORS,
-    Step(map_runs, "elementwise", NULL, 1, 1, VECTOR, True, False),
-    Step(convert, "convert", NULL, 1, 1, BLOCK, False, True),
-    prepare,
-    walk,
-    move_loop,
-    needs_no_job,
-)
+cdef Kernels kernels
+kernels.vectors = VECTORS
+kernels.vector = VECTOR
+kernels.window = WINDOW
+kernels.permutes = not BASIC
+kernels.streams = STREAMS
+kernels.move = move_loop
+kernels.functions[<int>steps.RUNS] = move_runs
+kernels.functions[<int>steps.ITEMS] = move_items
+kernels.functions[<int>steps.GATHER_GROUPS] = gather_groups
+kernels.functions[<int>steps.SCATTER_GROUPS] = scatter_groups
+kernels.functions[<int>steps.SPREAD_GROUPS] = move_spread_groups
+kernels.functions[<int>steps.LISTED] = gather_listed
+kernels.functions[<int>steps.SHUFFLE] = shuffle
+kernels.functions[<int>steps.JOINED] = shuffle_joined
+kernels.functions[<int>steps.TRANSPOSE] = transpose
+kernels.functions[<int>steps.ELEMENTWISE] = map_runs
+kernels.functions[<int>steps.SUM] = add_to_target
+kernels.functions[<int>steps.CONVERT] = convert
+kernels.functions[<int>steps.PICKED] = convert_picked
+kernels.functions[<int>steps.PLANES] = convert_planes
 
-table = PyCapsule_New(&kernels, "sslice._kernels", NULL)
+exported = PyCapsule_New(&kernels, "sslice._kernels", NULL)

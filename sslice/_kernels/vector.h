@@ -42,6 +42,9 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 
 #define zeros() ((Vector){0})
 #define load(p) (*(const Unaligned *)(p))
+#define word_at(T, p) (((const struct __attribute__((packed, may_alias)) { T value; } *)(p))->value)
+#define load_word(p, n) ((n) == 8 ? word_at(long long, p) : (n) == 4 ? word_at(uint32_t, p) : (n) == 2 ? word_at(uint16_t, p) : word_at(uint8_t, p))
+#define load_part(p, n) ((n) > 8 ? load_lanes_part(p, n) : (Vector){load_word(p, n)})
 #define store(p, v) ((void)(*(Unaligned *)(p) = (v)))
 #if VECTOR == 32
 #define where(mask, a, b) ((__typeof__(a))_mm256_blendv_epi8((Vector)(b), (Vector)(a), (Vector)(mask)))
@@ -100,6 +103,7 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define two_lanes(p, step) _mm256_inserti128_si256(_mm256_castsi128_si256(lane_at(p)), lane_at((p) + (step)), 1)
 #define load_lanes(p, step) join(two_lanes(p, step), two_lanes((p) + 2 * (step), step))
 #define quarter_at(p) lane_at(p)
+#define load_lanes_part(p, n) ((n) == 32 ? _mm512_zextsi256_si512(_mm256_loadu_si256((const __m256i_u *)(p))) : _mm512_zextsi128_si512(lane_at(p)))
 #define half_of(v, half) ((half) ? _mm512_extracti64x4_epi64(v, 1) : _mm512_castsi512_si256(v))
 #define join(a, b) _mm512_inserti64x4(_mm512_castsi256_si512((Half)(a)), (Half)(b), 1)
 typedef __m256i Half;
@@ -120,6 +124,7 @@ typedef __m256i Half;
 #define shorts_as_bytes(is_signed, a, b) _mm256_permute4x64_epi64(pack_lanes_16(is_signed, a, b), 0xd8)
 #define round_f32(v) _mm256_cvtps_epi32(v)
 #define load_lanes(p, step) join(lane_at(p), lane_at((p) + (step)))
+#define load_lanes_part(p, n) _mm256_zextsi128_si256(lane_at(p))
 #define quarter_at(p) _mm_loadl_epi64((const __m128i_u *)(p))
 #define half_of(v, half) ((half) ? _mm256_extracti128_si256(v, 1) : _mm256_castsi256_si128(v))
 typedef __m128i Half;
@@ -227,6 +232,7 @@ typedef float HalfOfFloats __attribute__((vector_size(VECTOR / 2)));
 #else
 #define load_windows(p, at) load((p) + (at)[0])
 #define load_lanes(p, step) ((void)(step), load(p))
+#define load_lanes_part(p, n) load(p)
 #define PAIRS1(i, n) i, i + n
 #define PAIRS2(i, n) PAIRS1(i, n), PAIRS1(i + 1, n)
 #define PAIRS4(i, n) PAIRS2(i, n), PAIRS2(i + 2, n)

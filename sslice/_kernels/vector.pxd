@@ -1,6 +1,9 @@
 # Cython takes each vector type for a scalar and passes its operators and casts through to C,
 # where they act on every element. A cast keeps the bits, and a comparison gives all ones or zeros.
 
+from sslice._kernels.loop cimport LINE
+
+
 cdef extern from "vector.h" nogil:
     ctypedef long long Vector
     ctypedef unsigned int U8s
@@ -23,6 +26,7 @@ cdef extern from "vector.h" nogil:
 
     Vector zeros()
     Vector load(const void* source)
+    Vector load_part(const void* source, int width)  # 1 to 32 bytes, a power of two, then zeros
     Vector load_windows(const char* source, const Py_ssize_t* offsets)
     Vector load_shared_window(const char* source)
     Vector load_lanes(const char* source, Py_ssize_t stride)
@@ -30,7 +34,6 @@ cdef extern from "vector.h" nogil:
     void stream(void* aligned_target, Vector value)  # bypasses the cache
     void stream_fence()
     void prefetch "__builtin_prefetch"(const void* address)  # a hint, which never faults
-    int trailing_zeros "__builtin_ctzll"(unsigned long long nonzero)
 
     # Where `table` holds a place in the window, that byte of `windows`. Where it holds 128, `into`.
     Vector pick(Vector into, Vector windows, Vector table)
@@ -82,10 +85,6 @@ cdef extern from "vector.h" nogil:
     unsigned int float_mode()
     void set_float_mode(unsigned int mode)
 
-cdef enum:
-    LANE = 16
-    LINE = 64
-
 
 cdef inline void prefetch_bytes(const char* start, Py_ssize_t length) noexcept nogil:
     """The lines at each multiple of a line's length. The last byte may lie in one more."""
@@ -93,3 +92,11 @@ cdef inline void prefetch_bytes(const char* start, Py_ssize_t length) noexcept n
     while start < end:
         prefetch(start)
         start += LINE
+
+
+cdef inline Vector swap_bytes(Py_ssize_t word, Vector v) noexcept nogil:
+    """Reverse the bytes of each word of 2, 4 or 8."""
+    v = <Vector>(<U16s>v << 8 | <U16s>v >> 8)
+    if word >= 4:
+        v = <Vector>(<U32s>v << 16 | <U32s>v >> 16)
+    return <Vector>(<U64s>v << 32 | <U64s>v >> 32) if word == 8 else v

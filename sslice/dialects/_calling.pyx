@@ -5,7 +5,9 @@ cimport numpy as cnp
 
 from sslice._indexing.select cimport Shape, same_shape
 
+from sslice._calls.lazy import as_lazy
 from sslice._interop.arrays import as_array
+from sslice._interop.untraced import untraced
 
 cnp.import_array()
 
@@ -50,7 +52,7 @@ cdef class PlanCaller:
     cdef object plan_for(self, shape):
         plan = self.plans.get(shape)
         if plan is None:
-            plan = self.plans[shape] = self.plan(shape)
+            plan = self.plans[shape] = untraced(self.plan)(shape)
             if len(self.plans) > PLANS_KEPT:
                 self.plans.pop(list(self.plans)[0], None)  # another thread may have been first
         with cython.critical_section(self):

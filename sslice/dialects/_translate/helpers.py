@@ -12,6 +12,7 @@ from sslice._functions import copy
 from sslice._indexing.index import MAX_RANK
 from sslice._interop.arrays import as_array
 from sslice._interop.types import Data, Out, Torch
+from sslice._interop.untraced import untraced
 from sslice._tensor import Tensor
 
 from .._calling import with_shape
@@ -98,6 +99,7 @@ class Reshape(Parameters):
     def __call__(self, x: Data, *, out: None = None) -> NDArray[Any]: ...
     @overload
     def __call__(self, x: Data, *, out: Out) -> Out: ...
+    @untraced
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy `x` into a new array of its kind and of this shape, or into `out`."""
         x = with_shape(x)

@@ -1,0 +1,178 @@
+# Cut the target into bands, each of which one thread finishes while it is in the cache.
+#
+# A join does so where its boxes share cache lines, which each would otherwise fetch again. A paste does so
+# because its boxes may overlap: within a band they keep their order, and no two threads write one element.
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
+
+from sslice._engine.batch cimport Batch, BoxAxis, Column, value_of
+from sslice._engine.frame cimport Box, Frame, locate_box, widest_axis
+from sslice._engine.running cimport machine
+from sslice._engine.schedule cimport Bands, Schedule
+from sslice._engine.view cimport span_of
+from sslice._kernels.loop cimport LINE, magnitude
+from sslice._kernels.plan.tables cimport MAX_TAPS
+
+cdef enum:
+    JOINED_BAND = 32 << 10  # A join's band of this many bytes stays in the L1 cache.
+    LEAST_PASS = 2 << 10  # Each box needs this much of a join's band to hide the cost of starting on it.
+    SHARED_ROW = 16 * LINE  # Boxes share lines of the target if their rows there are shorter than this.
+
+    PASTED_BAND = 128 << 10  # A paste's band of this many bytes stays in the L2 cache beside its sources.
+    FEW_BANDS = 16  # Threads need this many bands to come out even.
+    MOST_BANDS = 1 << 14
+    LEAST_CUT = 8 << 10  # A band's edge should leave a box in parts of this many bytes,
+    RARE_CUTS = 8  # or cut only one box in this many.
+    ENTRIES_PER_BOX = 4  # The lists of a paste's bands take no more than about this many words for each box,
+    FREE_ENTRIES = 1 << 16  # beyond this many.
+
+# The positions along an axis of the array that any box covers.
+cdef struct Hull:
+    Py_ssize_t first
+    Py_ssize_t length
+
+
+cdef inline int choose_bands(Schedule* schedule) except -1:
+    if schedule.frame.batch.backward:
+        return choose_pasted_bands(schedule)
+    if not schedule.frame.batch.array:
+        choose_joined_bands(schedule)
+    return 0
+
+
+cdef void choose_joined_bands(Schedule* schedule) noexcept:
+    cdef const Frame* frame = &schedule.frame
+    cdef const Batch* batch = frame.batch
+    cdef double nbytes = schedule.usage.traffic.written
+    cdef Py_ssize_t band = min(max(<Py_ssize_t>JOINED_BAND, batch.count * LEAST_PASS), machine.largest_tile)
+    cdef Py_ssize_t row = frame.numbering[0].count * magnitude(frame.numbering[0].step.packed)
+    cdef double apart = magnitude(value_of(batch.data, 1) - value_of(batch.data, 0))
+    cdef bint share_target = row < nbytes and row < batch.count * SHARED_ROW
+    cdef bint share_source = batch.count <= MAX_TAPS and apart * MAX_TAPS < schedule.usage.traffic.read / batch.count
+    if nbytes <= band or not (share_target or share_source):
+        return
+
+    # The bands must cross every box, so they follow an axis outside the one that the boxes are joined along.
+    cdef Box box
+    cdef int first = 0
+    for i in range(frame.kept):
+        if frame.axes[i].listed.length.step or (share_target and 0 < magnitude(frame.axes[i].target) < row):
+            first = i + 1
+    locate_box(&box, frame, 0)
+    cdef int axis = widest_axis(&box, first)
+    if axis < 0:
+        return
+    cdef Py_ssize_t length = box.sides[axis].length
+    cdef Py_ssize_t height = max(<Py_ssize_t>(length * (band / nbytes)), 1)
+    if height > LINE:  # Whole lines and whole vectors then fit a band, if this is its innermost axis.
+        height -= height % LINE
+    schedule.bands = Bands((length - 1) // height + 1, axis, 0, height, NULL, NULL)
+
+
+cdef Hull find_hull(const BoxAxis* axis, Py_ssize_t count) noexcept:
+    cdef Column begin = axis.begin
+    cdef Py_ssize_t lowest = begin.values[0], highest = lowest
+    for box in range(count if begin.step else 0):
+        lowest = min(lowest, value_of(begin, box))
+        highest = max(highest, value_of(begin, box))
+    lowest = max(lowest, 0)
+    return Hull(lowest, min(highest + axis.length.values[0], axis.high.values[0]) - lowest)
+
+
+cdef int find_pasted_axis(const Frame* frame, Hull* hull) noexcept:
+    """The outermost axis of the target that gives enough bands, or else the one that gives the most."""
+    cdef Py_ssize_t stride
+    cdef int chosen = -1, outermost
+    cdef unsigned long long tried = 0
+    cdef Hull found
+    hull.length = 1
+    while hull.length < FEW_BANDS:
+        outermost = -1
+        for i in range(frame.batch.ndim):
+            stride = magnitude(frame.axes[i].target)
+            if not tried >> i & 1 and (outermost < 0 or stride > magnitude(frame.axes[outermost].target)):
+                outermost = i
+        if outermost < 0:
+            break
+        tried |= 1ULL << outermost
+        found = find_hull(frame.axes[outermost].listed, frame.batch.count)
+        if found.length > hull.length:
+            hull[0] = found
+            chosen = outermost
+    return chosen
+
+
+cdef Py_ssize_t choose_height(const Schedule* schedule, const BoxAxis* axis, Hull hull) noexcept:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef double written = schedule.usage.traffic.written, length = min(axis.length.values[0], hull.length)
+    cdef double covered = <double>span_of(batch.array) * hull.length / axis.high.values[0]
+    cdef double band = min(<Py_ssize_t>PASTED_BAND, machine.largest_tile)
+    cdef double count = min(max(min(written, covered) / band, <double>FEW_BANDS), <double>MOST_BANDS)
+    cdef double least_cut = min(<Py_ssize_t>LEAST_CUT, machine.largest_tile)
+    cdef double cuts = max(written / batch.count / least_cut, 1.0 / RARE_CUTS)
+    cuts = min(cuts, ENTRIES_PER_BOX - 2 + <double>FREE_ENTRIES / batch.count)
+    height = max(hull.length / count, length / cuts if length > 1 else 1.0)
+    return <Py_ssize_t>min(height + 0.999, <double>hull.length)
+
+
+cdef inline Hull bands_of(const Bands* bands, const BoxAxis* axis, Py_ssize_t box, double per_row) noexcept:
+    """The bands that a box touches. A division for each box would take longer than pasting a small one."""
+    cdef Py_ssize_t begin = value_of(axis.begin, box) - bands.first
+    cdef Py_ssize_t first = max(begin, 0), last = min(begin + axis.length.values[0], bands.count * bands.height) - 1
+    if first > last:
+        return Hull(0, 0)
+    first = band_at(first, bands.height, per_row)
+    return Hull(first, band_at(last, bands.height, per_row) - first + 1)
+
+
+cdef inline Py_ssize_t band_at(Py_ssize_t position, Py_ssize_t height, double per_row) noexcept:
+    """`position // height`. There are few bands, so the product is off by one at most."""
+    cdef Py_ssize_t band = <Py_ssize_t>(position * per_row)
+    return band + (position >= (band + 1) * height) - (position < band * height)
+
+
+cdef int list_boxes_by_band(Bands* given, const BoxAxis* listed, Py_ssize_t count) except -1:
+    """A counting sort, which keeps the boxes of each band in order."""
+    cdef Py_ssize_t entries = 0
+    cdef BoxAxis axis = listed[0]
+    cdef double per_row = 1.0 / given.height
+    cdef Hull touched
+    given.ends = <Py_ssize_t*>PyMem_Calloc(given.count, sizeof(Py_ssize_t))
+    if not given.ends:
+        raise MemoryError()
+    cdef Bands bands = given[0]
+    for box in range(count):
+        touched = bands_of(&bands, &axis, box, per_row)
+        for band in range(touched.first, touched.first + touched.length):
+            bands.ends[band] += 1
+    for band in range(bands.count):  # Each band's count becomes its start, and then moves on to its end.
+        bands.ends[band], entries = entries, entries + bands.ends[band]
+
+    bands.ends = <Py_ssize_t*>PyMem_Realloc(bands.ends, (bands.count + entries) * sizeof(Py_ssize_t))
+    if not bands.ends:
+        raise MemoryError()
+    bands.boxes = bands.ends + bands.count
+    given[0] = bands
+    for box in range(count):
+        touched = bands_of(&bands, &axis, box, per_row)
+        for band in range(touched.first, touched.first + touched.length):
+            bands.boxes[bands.ends[band]] = box
+            bands.ends[band] += 1
+    return 0
+
+
+cdef int choose_pasted_bands(Schedule* schedule) except -1:
+    cdef Hull hull
+    if schedule.cost < machine.shared_cost:
+        return 0
+    cdef int axis = find_pasted_axis(&schedule.frame, &hull)
+    if axis < 0:
+        return 0
+    cdef const BoxAxis* listed = schedule.frame.axes[axis].listed
+    cdef Py_ssize_t height = choose_height(schedule, listed, hull)
+    if height >= hull.length:
+        return 0
+    schedule.bands = Bands((hull.length - 1) // height + 1, axis, hull.first, height, NULL, NULL)
+    if listed.begin.step == 0:  # Every box crosses every band.
+        return 0
+    return list_boxes_by_band(&schedule.bands, listed, schedule.frame.batch.count)

@@ -1,0 +1,294 @@
+"""Run a batch: estimate its traffic, choose how to go through its boxes, have the plans made, then write.
+
+Boxes are copied in turn, unless one of three choices does better:
+
+interleaving.pxi   boxes that alternate within a vector of the target are built by a single shuffle
+columns.pxi        tiny boxes are the columns of a single job
+bands.pxi          boxes that share lines of the target, or overlap in it, go band by band
+"""
+
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.stdlib cimport free, malloc
+
+from sslice._engine.copying cimport are_alike, copy_bands, copy_in_turn, rehearse
+from sslice._engine.finishing cimport write_plain_recipe
+from sslice._engine.frame cimport Frame, build_frame
+from sslice._engine.running cimport machine, runner
+from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan
+from sslice._engine.traffic cimport Estimate, add_pieces, may_fault, no_traffic
+from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
+from sslice._indexing.padding cimport CONSTANT, NO_PADDING, TRIM
+from sslice._kernels.dispatch cimport planner
+from sslice._kernels.loop cimport Loop, extend_loop, magnitude, start_loop
+from sslice._kernels.plan.job cimport NEAR_BYTES, Usage, is_past_the_cache
+from sslice._kernels.plan.rules cimport fits_stage
+
+include "bands.pxi"
+include "columns.pxi"
+include "interleaving.pxi"
+
+cdef enum:
+    BOX_COST = 1 << 10  # Finding a box and starting on it takes as long as this many bytes of traffic.
+    TINY_COST = 4 << 10  # A call that costs less is done by its fallback before a plan could be made.
+    UNIT_BYTES = 32 << 10  # Threads take a large box this much at a time.
+    PREFETCHED_BYTES = 4 << 10  # A core can wait for about this much at once, so it prefetches that far ahead.
+    PREFETCHED_BOX = 16 << 10  # A larger box is prefetched by its own job, a little further on within itself.
+
+
+ZERO = 0
+
+
+cdef int run_batch(const Batch* batch) except -1:
+    if not batch.packed.itemsize or not count_elements(&batch.packed):
+        return 0
+    cdef Schedule schedule
+    cdef Estimate estimate
+    start_schedule(&schedule, batch)
+    estimate_traffic(&estimate, &schedule)
+    describe_usage(&schedule, &estimate)
+    try:
+        run_schedule(&schedule, may_fault(&estimate))
+    finally:
+        end_schedule(&schedule)
+    return 0
+
+
+cdef inline int run_schedule(Schedule* schedule, bint faults) except -1:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef bint is_tiny = schedule.cost < min(<Py_ssize_t>TINY_COST, machine.shared_cost)
+    if batch.count > 1 and not is_tiny:
+        list_marks(schedule)
+        if try_interleaving(schedule, faults):
+            return 0
+        list_starts(schedule)
+        choose_bands(schedule)
+    cdef Py_ssize_t units = schedule.bands.count or divide_boxes(schedule)
+    if not is_tiny:
+        rehearse(schedule)
+    plan_fallbacks(schedule)
+
+    if suits_columns(schedule):
+        copy_as_columns(schedule, faults)
+        if not schedule.marks:
+            return 0
+    if schedule.bands.count:
+        return runner.run(copy_bands, schedule, units, schedule.cost, faults)
+    if batch.backward and batch.count > 1:  # Boxes that may overlap are one unit, which keeps their order.
+        return runner.run(copy_all_in_turn, schedule, 1, schedule.cost, faults)
+    return runner.run(copy_in_turn, schedule, units, schedule.cost, faults)
+
+
+cdef void copy_all_in_turn(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
+    cdef const Schedule* schedule = <const Schedule*>work
+    copy_in_turn(schedule, 0, schedule.frame.batch.count * schedule.parts)
+
+
+cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept:
+    build_frame(&schedule.frame, batch)
+    schedule.is_uniform = batch.recipe.step == 0
+    for i in range(batch.ndim):
+        schedule.is_uniform &= batch.axes[i].length.step == 0 and batch.axes[i].stride.step == 0
+    schedule.computes = False
+    for i in range(batch.recipe_count):
+        schedule.computes |= batch.recipes[i].finish.count != 0
+    write_plain_recipe(&schedule.pad_recipe, batch.packed.itemsize)
+    schedule.marks = NULL
+    schedule.starts = NULL
+    schedule.boxes_ahead = 0
+    schedule.plans = NULL
+    schedule.plan_count = 0
+    schedule.fallbacks = NULL
+    schedule.plain.job = NULL
+    schedule.plain.are_done = False
+    schedule.bands.count = 0
+    schedule.bands.ends = NULL
+    schedule.dense_start = schedule.dense_end = NULL
+    if batch.array and batch.padding == CONSTANT and has_no_gaps(batch.array):
+        schedule.dense_start = lowest_byte(batch.array)
+        schedule.dense_end = schedule.dense_start + span_of(batch.array)
+
+
+cdef inline void free_plans(SharedPlan* shared) noexcept:
+    while shared:
+        following = shared.next
+        free(shared)
+        shared = following
+
+
+cdef inline void end_schedule(Schedule* schedule) noexcept:
+    free_plans(schedule.plans)
+    free_plans(schedule.fallbacks)
+    PyMem_Free(schedule.marks)
+    PyMem_Free(schedule.starts)
+    PyMem_Free(schedule.bands.ends)
+
+
+cdef bint has_no_gaps(const View* view) noexcept:
+    """Whether each byte of a view's span is in one element: each stride steps over just the smaller ones."""
+    cdef Py_ssize_t expected
+    for axis in range(view.ndim if view.strides else 0):
+        own = magnitude(view.strides[axis])
+        expected = view.itemsize
+        for other in range(view.ndim):
+            if view.lengths[other] > 1 and magnitude(view.strides[other]) < own + (other > axis):
+                expected *= view.lengths[other]
+        if view.lengths[axis] > 1 and own != expected:
+            return False
+    return True
+
+
+cdef inline void add_boxes(Estimate* estimate, const Frame* frame, Py_ssize_t number, Py_ssize_t count) noexcept:
+    """Count so many boxes that are like this one. None reads, or pastes, more than its array has."""
+    cdef const Batch* batch = frame.batch
+    cdef const Recipe* recipe = batch.recipes + value_of(batch.recipe, number)
+    cdef Loop loop
+    start_loop(&loop, recipe.source_size, recipe.target_size)
+    for i in range(frame.kept):
+        listed = frame.axes[i].listed
+        length = value_of(listed.length, number)
+        if listed.high.step == 0:
+            length = max(min(length, listed.high.values[0]), 1)
+        source = frame.axes[i].step.packed if batch.backward else value_of(listed.stride, number)
+        extend_loop(&loop, length, source, magnitude(frame.axes[i].target))
+    add_pieces(estimate, &loop, count)
+
+
+cdef inline void estimate_traffic(Estimate* estimate, const Schedule* schedule) noexcept:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Py_ssize_t first = 0
+    estimate[0] = no_traffic()
+    for number in range(1, 0 if schedule.is_uniform else batch.count):
+        if not are_alike(batch, number, first):
+            add_boxes(estimate, &schedule.frame, first, number - first)
+            first = number
+    add_boxes(estimate, &schedule.frame, first, batch.count - first)
+
+    # Boxes share pages, so no side touches more than it spans. And all of a result is written.
+    cdef double* array_pages = &estimate.target_pages if batch.backward else &estimate.source_pages
+    cdef double* packed_pages = &estimate.source_pages if batch.backward else &estimate.target_pages
+    if batch.array:
+        array_pages[0] = min(array_pages[0], <double>span_of(batch.array))
+    packed_pages[0] = span_of(&batch.packed)
+    if not batch.backward:
+        estimate.traffic.written = count_elements(&batch.packed) * batch.packed.itemsize
+
+
+cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) noexcept:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef bint has_scattered_source = batch.array != NULL and batch.count > 1 and not batch.backward
+    cdef double cost = estimate.traffic.read + estimate.traffic.written + <double>BOX_COST * batch.count
+    schedule.cost = <Py_ssize_t>min(cost, 2.0 ** 60)
+    schedule.streams = machine.streams and is_past_the_cache(&estimate.traffic, &machine)
+    schedule.usage = Usage(
+        traffic=estimate.traffic,
+        pieces=batch.count,
+        divided=False,
+        cold=has_scattered_source and span_of(batch.array) > NEAR_BYTES,
+        overlaps=False,
+        shifted=False,
+        assembles=batch.padding > TRIM,
+        listed=False,
+        joined=NULL,
+    )
+
+
+cdef int list_marks(Schedule* schedule) except -1:
+    """Mark the boxes that are over an edge or flipped."""
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Py_ssize_t count = batch.count
+    cdef unsigned char seen = 0, mark, flip_bit = FIRST_FLIP
+    cdef unsigned char* marks
+    cdef bint has_flips = False
+    for i in range(batch.ndim):
+        has_flips |= batch.axes[i].flips != NULL
+    if batch.padding == NO_PADDING and not has_flips:
+        return 0
+    marks = schedule.marks = <unsigned char*>PyMem_Calloc(count, 1)
+    if not marks:
+        raise MemoryError()
+    for i in range(schedule.frame.kept):
+        axis = schedule.frame.axes[i].listed[0]
+        for box in range(count if batch.padding != NO_PADDING and may_cross_edge(&axis) else 0):
+            begin = value_of(axis.begin, box)
+            mark = (begin < value_of(axis.low, box)) | (begin + axis.length.values[0] > value_of(axis.high, box))
+            marks[box] |= mark * OVER_AN_EDGE
+            seen |= mark
+        if axis.flips and axis.length.values[0] > 1:
+            for box in range(count):
+                mark = flip_bit if axis.flips[box * axis.flip_step] else 0
+                marks[box] |= mark
+                seen |= mark
+            flip_bit = min(2 * flip_bit, MARKS // 2)
+    if not seen:
+        PyMem_Free(marks)
+        schedule.marks = NULL
+    return 0
+
+
+cdef inline bint may_cross_edge(const BoxAxis* axis) noexcept:
+    if axis.begin.step or axis.low.step or axis.high.step:
+        return True
+    begin = axis.begin.values[0]
+    return begin < axis.low.values[0] or begin + axis.length.values[0] > axis.high.values[0]
+
+
+cdef int list_starts(Schedule* schedule) except -1:
+    """Where each uniform box starts, or would. That of a box far outside may wrap, and is only prefetched."""
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Py_ssize_t count = batch.count
+    if not schedule.is_uniform:
+        return 0
+    schedule.starts = <Py_ssize_t*>PyMem_Calloc(count, sizeof(Py_ssize_t))
+    if not schedule.starts:
+        raise MemoryError()
+    cdef size_t* starts = <size_t*>schedule.starts
+    cdef Column begin, data = batch.data
+    for box in range(count if data.step else 0):
+        starts[box] = value_of(data, box) - data.values[0]
+    for i in range(batch.ndim):
+        begin = batch.axes[i].begin
+        stride = <size_t>batch.axes[i].stride.values[0]
+        for box in range(count if begin.step else 0):
+            starts[box] += value_of(begin, box) * stride
+
+    read = schedule.usage.traffic.read / count
+    if schedule.usage.cold and read <= PREFETCHED_BOX:
+        schedule.boxes_ahead = <Py_ssize_t>(PREFETCHED_BYTES / read) + 1
+    return 0
+
+
+cdef inline Py_ssize_t divide_boxes(Schedule* schedule) noexcept:
+    """Divide large boxes into parts for the threads, and return the units of work in all."""
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Py_ssize_t places = batch.places[batch.count] if batch.places else batch.count
+    cdef double nbytes = schedule.usage.traffic.written
+    cdef Py_ssize_t unit = min(<Py_ssize_t>UNIT_BYTES, machine.largest_tile)
+    schedule.parts = 1
+    if nbytes >= 2.0 * unit * places and not (batch.backward and batch.count > 1):
+        schedule.parts = <Py_ssize_t>(nbytes / unit / places)
+    schedule.usage.divided = schedule.parts > 1 or (batch.places != NULL and nbytes > 2.0 * unit * batch.count)
+    return places * schedule.parts
+
+
+cdef inline int add_fallback(Schedule* schedule, const Recipe* recipe) except -1:
+    cdef SharedPlan* shared = <SharedPlan*>malloc(sizeof(SharedPlan))
+    if not shared:
+        raise MemoryError()
+    shared.next = schedule.fallbacks
+    shared.geometry.recipe = recipe
+    schedule.fallbacks = shared
+    planner.plan_for_any_loop(&shared.plan, &recipe.finish, &schedule.usage, &machine)
+    if not fits_stage(&shared.plan, shared.plan.most_elements):
+        raise AssertionError("sslice made a faulty plan, and wrote nothing: a fallback does not fit the stage")
+    return 0
+
+
+cdef inline int plan_fallbacks(Schedule* schedule) except -1:
+    cdef const Batch* batch = schedule.frame.batch
+    if schedule.plain.job and not schedule.marks and not schedule.bands.count:
+        return 0  # Every piece has its job.
+    for i in range(batch.recipe_count):
+        add_fallback(schedule, batch.recipes + i)
+    if batch.padding == CONSTANT:
+        add_fallback(schedule, &schedule.pad_recipe)
+    return 0

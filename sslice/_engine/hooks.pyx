@@ -1,0 +1,103 @@
+"""For tests: set what the engine knows of the machine, and watch what it runs."""
+
+from cpython.pythread cimport PyThread_get_thread_ident
+
+from sslice._engine.running cimport Runner, machine, runner
+from sslice._kernels cimport steps
+from sslice._kernels.loop cimport Loop
+from sslice._kernels.plan.job cimport Job
+from sslice._kernels.steps cimport Step
+from sslice._kernels.tile cimport Addresses
+from sslice._runtime.threads cimport Task
+
+cdef dict KERNEL_NAMES = {
+    steps.RUNS: "runs",
+    steps.ITEMS: "items",
+    steps.GATHER_GROUPS: "groups",
+    steps.SCATTER_GROUPS: "groups",
+    steps.SPREAD_GROUPS: "groups",
+    steps.LISTED: "listed",
+    steps.SHUFFLE: "shuffle",
+    steps.JOINED: "joined",
+    steps.TRANSPOSE: "transpose",
+    steps.SUM: "sum",
+    steps.CONVERT: "convert",
+    steps.PICKED: "picked",
+    steps.PLANES: "planes",
+}
+
+cdef Runner unwatched = runner
+cdef list recorded = None
+cdef dict by_plan = {}  # The records of the run that is going on.
+cdef bint is_offered = False  # That run was offered to the threads.
+
+
+def set_machine(**settings):
+    """Change any of `cache`, `shared_cost` and `largest_tile`, and return all three as they were.
+
+    With a tiny tile, a shared cost of 0 and `force_threads`, a small input crosses every border that a large
+    one does.
+    """
+    previous = {"cache": machine.cache, "shared_cost": machine.shared_cost, "largest_tile": machine.largest_tile}
+    machine.cache, machine.shared_cost, machine.largest_tile = (previous | settings).values()
+    return previous
+
+
+def record_runs(list records):
+    """Append a record to `records` for each plan that runs, and for plain moves, until given None.
+
+    A record has the plan's `steps`, the `tiles` of its first job, whether that is `streaming` and
+    `prefetching`, whether the call was `offered` to the threads, and the set of `threads` that ran it.
+    """
+    global recorded, runner
+    recorded = records
+    by_plan.clear()
+    if records is None:
+        runner = unwatched
+    else:
+        runner = Runner(watch_walk, watch_move, watch_move_block, watch_run, unwatched.most_pieces)
+
+
+cdef str name_of(const Step* step):
+    if step.kernel == steps.ELEMENTWISE:
+        return "swap" if step.operation <= steps.SWAP_8 else "square"
+    return KERNEL_NAMES[step.kernel]
+
+
+cdef void note(key, str names, Py_ssize_t tiles, bint streaming, bint prefetching) noexcept:
+    record = dict(
+        steps=names, tiles=tiles, streaming=streaming, prefetching=prefetching, offered=is_offered, threads=set()
+    )
+    if by_plan.setdefault(key, record) is record:
+        recorded.append(record)
+    by_plan[key]["threads"].add(PyThread_get_thread_ident())
+
+
+cdef void watch_walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    with gil:
+        names = " ".join([name_of(&job.plan.steps[i]) for i in range(job.plan.step_count)])
+        note(<size_t>job.plan, names, job.tiles, job.plan.streams, job.ahead != 0 or addresses.ahead != 0)
+    unwatched.walk(job, addresses, first, last)
+
+
+cdef void watch_move(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil:
+    with gil:
+        note("move", "move", 1, streams, addresses.ahead != 0)
+    unwatched.move(loop, addresses, streams)
+
+
+cdef void* watch_move_block(void* target, const void* source, size_t nbytes) noexcept nogil:
+    with gil:
+        note("block", "block", 1, False, False)
+    return unwatched.move_block(target, source, nbytes)
+
+
+cdef int watch_run(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_fault) except -1:
+    global is_offered
+    by_plan.clear()
+    is_offered = units > 1 and cost >= machine.shared_cost
+    try:
+        return unwatched.run(task, work, units, cost, may_fault)
+    finally:
+        by_plan.clear()
+        is_offered = False

@@ -1,0 +1,331 @@
+# Cut a box into pieces. Padding is more of the same copies, from the array or from the constant.
+#
+# A row of `a b c`, padded by two on each side, is three pieces in every mode: the two margins and the inside.
+# Under "edge" the margins have a step of 0, and under "reflect" one of -1.
+
+from sslice._engine.finishing cimport Recipe, write_plain_recipe
+from sslice._engine.frame cimport (
+    Box,
+    Place,
+    Side,
+    advance,
+    count_box_elements,
+    narrow,
+    no_place,
+    reverse_array,
+    scaled,
+    widest_axis,
+)
+from sslice._engine.running cimport machine, runner, share_of
+from sslice._engine.schedule cimport Schedule
+from sslice._indexing.index cimport MAX_RANK
+from sslice._indexing.padding cimport CONSTANT, TRIM, Padding, next_range, period_of
+from sslice._indexing.select cimport Range
+from sslice._kernels.checks cimport expect
+from sslice._kernels.loop cimport Loop, magnitude
+from sslice._kernels.plan.job cimport SPARE_BYTES, TILE_MOVES
+from sslice._kernels.scratch cimport spare_room
+
+include "pieces.pxi"
+
+cdef enum:
+    # A padded box is written this much at a time, so that its margins find their lines in the L2 cache.
+    PADDED_BYTES = 256 << 10
+    # The kernels that gather or convert lose most of their speed on rows of fewer elements than this, once
+    # an edge has given those rows an odd length.
+    LONG_ROW = 128
+
+# How the part of a padded box that comes from the array gets to the target.
+cdef enum Route:
+    DIRECTLY  # Each piece goes straight there.
+    READ_PAST_EDGE  # The box is read whole, with whatever lies past the edge. The constant then replaces that.
+    ASSEMBLED  # The pieces are put together in the stage, in the array's dtype and order, and go on as one.
+
+
+cdef inline Py_ssize_t margin_before(const Side* side) noexcept nogil:
+    return min(max(-side.start, 0), side.length)
+
+
+cdef inline Py_ssize_t length_inside(const Side* side) noexcept nogil:
+    return max(min(side.start + side.length, side.extent) - max(side.start, 0), 0)
+
+
+cdef inline bint is_inside(const Box* box) noexcept nogil:
+    for axis in range(box.ndim):
+        if box.sides[axis].start < 0 or box.sides[axis].start + box.sides[axis].length > box.sides[axis].extent:
+            return False
+    return True
+
+
+cdef inline bint touches_array(const Box* box) noexcept nogil:
+    for axis in range(box.ndim):
+        if not length_inside(&box.sides[axis]):
+            return False
+    return True
+
+
+cdef inline void describe_inside(Copier* copier, const Box* box) noexcept nogil:
+    """Make the piece the part of the box that is inside its array. There must be some."""
+    cdef char* array = box.array
+    cdef Place place = box.place
+    copier.piece.recipe = box.recipe
+    copier.piece.ndim = 0
+    for axis in range(box.ndim):
+        side = &box.sides[axis]
+        if side.start < 0:
+            advance(&place, &side.step, -side.start)
+        else:
+            array += side.start * side.stride
+        add_axis(copier, length_inside(side), side.stride, &side.step)
+    address(copier, box.recipe, array, box.packed, &place)
+
+
+cdef inline void describe_whole(
+    Copier* copier, const Box* box, char* array, const Py_ssize_t* strides
+) noexcept nogil:
+    """Make the piece the whole box, read from `array` with these strides."""
+    copier.piece.recipe = box.recipe
+    copier.piece.ndim = 0
+    for axis in range(box.ndim):
+        add_axis(copier, box.sides[axis].length, strides[axis], &box.sides[axis].step)
+    address(copier, box.recipe, array, box.packed, &box.place)
+
+
+cdef inline void take_piece(Copier* copier, bint assembles) noexcept nogil:
+    cdef Loop loop
+    if assembles:  # The pieces are small and lie in the cache, so they get no plan.
+        build_piece_loop(&loop, &copier.piece)
+        runner.move(&loop, &copier.addresses, False)
+    else:
+        run_piece(copier, whole())
+
+
+cdef void copy_ranges(
+    Copier* copier, const Box* box, bint assembles, int axis, char* array, Place place
+) noexcept nogil:
+    """Copy a piece for each combination of ranges along `axis` and those outside it.
+
+    The piece already has the axes inside `axis`. Where a box holds several periods of the padding, each range
+    of the first period gets one more axis that repeats it, so that the number of pieces stays small.
+    """
+    if axis == box.ndim:
+        address(copier, box.recipe, array, box.packed, &place)
+        take_piece(copier, assembles)
+        return
+    cdef Padding padding = copier.schedule.frame.batch.padding
+    cdef const Side* side = &box.sides[axis]
+    cdef int inner_axes = copier.piece.ndim
+    cdef Py_ssize_t period = period_of(padding, side.extent), done = 0, turns = 1
+    cdef Range taken
+    cdef Place at, turn
+    if period and side.length >= 2 * period and inner_axes + box.ndim - axis < MAX_RANK:
+        turns = side.length // period
+    while done < side.length and copier.pieces_left > 0:
+        taken = next_range(padding, side.start + done, (period if turns > 1 else side.length) - done, side.extent)
+        copier.piece.ndim = inner_axes
+        add_axis(copier, taken.count, taken.step * side.stride, &side.step)
+        if turns > 1:
+            turn = scaled(&side.step, period)
+            add_axis(copier, turns, 0, &turn)
+        at = place
+        advance(&at, &side.step, done)
+        copy_ranges(copier, box, assembles, axis + 1, array + taken.start * side.stride, at)
+        done += taken.count
+        if turns > 1 and done == period:
+            done *= turns
+            turns = 1
+
+
+cdef inline void copy_pieces(Copier* copier, const Box* box, bint assembles) noexcept nogil:
+    """Copy all that comes from the array. What a constant pads is left as it is."""
+    if copier.schedule.frame.batch.padding == CONSTANT:
+        describe_inside(copier, box)
+        take_piece(copier, assembles)
+    else:
+        copier.piece.recipe = box.recipe
+        copier.piece.ndim = 0
+        copy_ranges(copier, box, assembles, 0, box.array, box.place)
+
+
+cdef void fill_slab(Copier* copier, const Box* box, const Py_ssize_t* lengths, Place place) noexcept nogil:
+    cdef const Schedule* schedule = copier.schedule
+    cdef Place step = no_place(), start = no_place()
+    cdef Py_ssize_t ahead = copier.addresses.ahead
+    copier.piece.recipe = &schedule.pad_recipe
+    copier.piece.ndim = 0
+    for axis in range(box.ndim):
+        step.packed = box.sides[axis].step.packed
+        add_axis(copier, lengths[axis], box.sides[axis].step.pad, &step)
+    start.packed = place.packed
+    address(copier, &schedule.pad_recipe, <char*>schedule.frame.batch.pad + place.pad, box.packed, &start)
+    copier.addresses.ahead = 0
+    run_piece(copier, whole())
+    copier.addresses.ahead = ahead
+
+
+cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
+    """Write the constant wherever the box is outside: a slab at each end of each axis, outermost first."""
+    cdef Py_ssize_t lengths[MAX_RANK]
+    cdef Place place = box.place, after_place
+    for axis in range(box.ndim):
+        lengths[axis] = box.sides[axis].length
+    for axis in range(box.ndim - 1, -1, -1):
+        side = &box.sides[axis]
+        before = margin_before(side)
+        inside = length_inside(side)
+        if before:
+            lengths[axis] = before
+            fill_slab(copier, box, lengths, place)
+            advance(&place, &side.step, before)
+        if before + inside < side.length:
+            lengths[axis] = side.length - before - inside
+            after_place = place
+            advance(&after_place, &side.step, inside)
+            fill_slab(copier, box, lengths, after_place)
+        lengths[axis] = inside
+        if not inside:
+            return
+
+
+cdef char* assemble(Copier* copier, const Box* box, Py_ssize_t* strides) noexcept nogil:
+    """Put the box together in the spare room. Give its strides there, and return its first element.
+
+    Its axes keep the order and the direction that they have in the array, so that its rows are plain copies.
+    """
+    cdef Recipe unchanged
+    cdef Box raw
+    cdef int order[MAX_RANK]
+    cdef int place
+    cdef Py_ssize_t dense = box.recipe.source_size, first = 0
+    for axis in range(box.ndim):
+        place = axis
+        while place and magnitude(box.sides[order[place - 1]].stride) > magnitude(box.sides[axis].stride):
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = axis
+
+    write_plain_recipe(&unchanged, dense)
+    raw.array = box.array
+    raw.place = no_place()
+    raw.recipe = &unchanged
+    raw.ndim = box.ndim
+    for i in range(box.ndim):
+        side = &raw.sides[i]
+        side[0] = box.sides[order[i]]
+        side.step = no_place()
+        side.step.packed = strides[order[i]] = dense
+        if side.stride < 0:
+            reverse_array(&raw, side)
+            strides[order[i]] = -dense
+            first += (side.length - 1) * dense
+        dense *= side.length
+    if copier.rehearsed:
+        return NULL
+    expect(dense <= SPARE_BYTES and copier.schedule.usage.assembles, "a box overruns the spare room")
+    raw.packed = spare_room(copier.addresses.scratch)
+    copy_pieces(copier, &raw, True)
+    return raw.packed + first
+
+
+cdef inline bint is_readable(const Schedule* schedule, const Box* box) noexcept nogil:
+    """Whether a box that is mostly inside reaches only other elements of its array, such as the next row's."""
+    cdef Py_ssize_t lowest = 0, highest = 0, first, last
+    for axis in range(box.ndim):
+        side = &box.sides[axis]
+        if 2 * length_inside(side) < side.length:
+            return False
+        first = side.start * side.stride
+        last = first + (side.length - 1) * side.stride
+        lowest += min(first, last)
+        highest += max(first, last)
+    return lowest >= schedule.dense_start - box.array and highest < schedule.dense_end - box.array
+
+
+cdef inline bint has_short_rows(const Box* box) noexcept nogil:
+    """Whether an edge cuts the box into many short rows, which need more than a plain copy each."""
+    cdef Py_ssize_t row = 1, elements = count_box_elements(box)
+    cdef bint is_contiguous = True
+    for axis in range(box.ndim):
+        side = &box.sides[axis]
+        is_contiguous &= side.length == 1 or side.stride == row * box.recipe.source_size
+        row *= side.length
+        if length_inside(side) < side.length:
+            break
+    if row >= LONG_ROW or row == elements:
+        return False
+    return box.recipe.finish.count != 0 or (not is_contiguous and elements > TILE_MOVES)
+
+
+cdef inline Route choose_route(const Schedule* schedule, const Box* box) noexcept nogil:
+    if not has_short_rows(box):
+        return DIRECTLY
+    if schedule.frame.batch.padding == CONSTANT and is_readable(schedule, box):
+        return READ_PAST_EDGE
+    return ASSEMBLED
+
+
+cdef inline void copy_by_route(Copier* copier, const Box* box, Route route) noexcept nogil:
+    cdef Py_ssize_t strides[MAX_RANK]
+    cdef char* array = box.array
+    cdef Py_ssize_t ahead = copier.addresses.ahead
+    if route == DIRECTLY:
+        copy_pieces(copier, box, False)
+        return
+    if route == ASSEMBLED:
+        array = assemble(copier, box, strides)
+        copier.addresses.ahead = 0
+    else:
+        for axis in range(box.ndim):
+            strides[axis] = box.sides[axis].stride
+            array += box.sides[axis].start * strides[axis]
+    describe_whole(copier, box, array, strides)
+    run_piece(copier, whole())
+    copier.addresses.ahead = ahead
+
+
+cdef void copy_halves(Copier* copier, Box* box) noexcept nogil:
+    cdef int axis = widest_axis(box, 0)
+    cdef Py_ssize_t length = box.sides[axis].length, half = (length + 1) // 2
+    narrow(box, axis, 0, half)
+    copy_box(copier, box, whole())
+    narrow(box, axis, half, length)
+    copy_box(copier, box, whole())
+    narrow(box, axis, -half, length - half)  # The box is now as it was.
+
+
+cdef void copy_padded(Copier* copier, Box* box) noexcept nogil:
+    cdef bint is_constant = copier.schedule.frame.batch.padding == CONSTANT
+    cdef Py_ssize_t elements = count_box_elements(box)
+    cdef Route route
+    if not is_constant or touches_array(box):
+        route = choose_route(copier.schedule, box)
+        if route == ASSEMBLED and elements * box.recipe.source_size > SPARE_BYTES:
+            copy_halves(copier, box)
+            return
+        if elements > 1 and elements * box.recipe.target_size > min(<Py_ssize_t>PADDED_BYTES, machine.largest_tile):
+            copy_halves(copier, box)
+            return
+        copy_by_route(copier, box, route)
+    if is_constant:
+        fill_margins(copier, box)
+
+
+cdef void copy_box(Copier* copier, Box* box, Share share) noexcept nogil:
+    """Threads share a box of one piece by its tiles, and a padded one by cutting it along its widest axis."""
+    if copier.pieces_left <= 0:
+        return
+    if copier.schedule.frame.batch.padding <= TRIM or is_inside(box):
+        if touches_array(box):
+            describe_inside(copier, box)
+            run_piece(copier, share)
+        return
+    if is_whole(share):
+        copy_padded(copier, box)
+        return
+    cdef int axis = max(widest_axis(box, 0), 0)
+    cdef Py_ssize_t length = box.sides[axis].length
+    cdef Py_ssize_t first = share_of(length, share.first, share.parts)
+    cdef Py_ssize_t last = share_of(length, share.last, share.parts)
+    if first < last:
+        narrow(box, axis, first, last)
+        copy_box(copier, box, whole())

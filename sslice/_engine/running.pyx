@@ -1,0 +1,72 @@
+"""Plan for this machine, check the plan, and hand a call's work to the threads."""
+
+from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.string cimport memmove
+
+from sslice._kernels.checks cimport CHECKED
+from sslice._kernels.dispatch cimport kernels, planner
+from sslice._kernels.plan.rules cimport find_fault, keeps_to_stage
+from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.walk cimport walk
+from sslice._runtime.threads cimport SHARED_COST, run_tiles
+
+from sslice._runtime import system
+
+cdef struct JobRun:
+    const Job* job
+    const Addresses* addresses
+
+machine = Machine(
+    vector=kernels.vector,
+    window=kernels.window,
+    permutes=kernels.permutes,
+    streams=kernels.streams,
+    cache=system.LAST_LEVEL_CACHE,
+    shared_cost=SHARED_COST,
+    largest_tile=PY_SSIZE_T_MAX,
+)
+runner = Runner(walk=walk, move=kernels.move, move_block=memmove, run=run, most_pieces=PY_SSIZE_T_MAX)
+
+
+cdef int check_job(const Job* job) except -1:
+    """Every build checks the bound on the stage before the first write. Debug builds check every rule."""
+    cdef const char* fault = find_fault(job, &machine) if CHECKED or not keeps_to_stage(job) else NULL
+    if fault:
+        raise AssertionError(f"sslice made a faulty plan, and wrote nothing: {fault.decode()}")
+    return 0
+
+
+cdef bint plan_job(KernelPlan* plan, Job* job, const Finish* finish, const Usage* usage) except -1:
+    """Plan `job.loop` and cut it into tiles. Return False only for a joined item that cannot be shuffled."""
+    if not planner.plan_job(plan, job, finish, usage, &machine):
+        return False
+    check_job(job)
+    return True
+
+
+cdef int run(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_fault) except -1:
+    """The one place that gives up the GIL."""
+    if cost >= machine.shared_cost:
+        with nogil:
+            run_tiles(task, work, units, cost)
+    elif may_fault:
+        with nogil:
+            task(work, 0, units)
+    else:  # It is too short to be worth losing the GIL for.
+        task(work, 0, units)
+    return 0
+
+
+cdef void walk_range(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef const Job* job = (<const JobRun*>work).job
+    cdef Addresses addresses = (<const JobRun*>work).addresses[0]
+    cdef ScratchSpace space
+    addresses.scratch = open_scratch(&space, job.plan.computes)
+    runner.walk(job, &addresses, first, last)
+    close_scratch(addresses.scratch, job.plan.streams)
+
+
+cdef int run_job(const Job* job, const Addresses* addresses, bint may_fault) except -1:
+    """Run a job that is the whole call. Threads share its tiles."""
+    cdef JobRun work = JobRun(job, addresses)
+    return runner.run(walk_range, &work, job.tiles, job.plan.cost, may_fault)

@@ -1,0 +1,149 @@
+# The conversion's inner loop: load a block, multiply, add, clip, and store it.
+
+from sslice._kernels.convert.stretch cimport BLOCK, NARROW, WIDE, Runs, Stretch, splat
+from sslice._kernels.lines cimport Lines, prefetch_lines
+from sslice._kernels.loop cimport OFFSET, SCALE
+from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT16, INT64, NOT_A_NUMBER, Clip, Conversion, Number
+from sslice._kernels.vector cimport (
+    VECTOR,
+    F32s,
+    F64s,
+    I32s,
+    Vector,
+    i32_to_f32,
+    load,
+    load_windows,
+    pick_alike,
+    prefetch_bytes,
+    where,
+    zeros,
+)
+
+include "numbers.pxi"
+
+cdef enum Loading:
+    IN_ORDER
+    PICKED_UNSIGNED  # The pattern puts an element at the bottom of its lane.
+    PICKED_SIGNED  # It puts it at the top, from where a shift extends its sign.
+
+# The constants that each copy of the loop is compiled for. NOT_A_NUMBER stands for any dtype.
+cdef struct Form:
+    Number work
+    Loading loading
+    Number loaded
+    Number stored
+    bint uniform  # If there is a scale or an offset, there is one of each, which may change nothing.
+
+
+cdef inline Vector filled(bint doubles, double value) noexcept nogil:
+    """Subtracting zero keeps the sign of a zero, which adding it would not."""
+    return <Vector>(value - <F64s>zeros()) if doubles else <Vector>(<float>value - <F32s>zeros())
+
+
+cdef inline Vector combine(bint doubles, int which, Vector a, Vector b) noexcept nogil:
+    if doubles:
+        return <Vector>(<F64s>a * <F64s>b) if which == SCALE else <Vector>(<F64s>a + <F64s>b)
+    return <Vector>(<F32s>a * <F32s>b) if which == SCALE else <Vector>(<F32s>a + <F32s>b)
+
+
+cdef inline void apply_coefficient(
+    Form form, int which, Vector* block, const Stretch* stretch, Vector first, Py_ssize_t phase
+) noexcept nogil:
+    cdef bint doubles = form.work == FLOAT64
+    cdef int i, vectors = WIDE if doubles else NARROW
+    if stretch.varies[which] and not form.uniform:
+        values = stretch.values[which] + phase * (8 if doubles else 4)
+        for i in range(vectors):
+            block[i] = combine(doubles, which, block[i], load(values + i * VECTOR))
+    elif stretch.values[which] or form.uniform:
+        for i in range(vectors):
+            block[i] = combine(doubles, which, block[i], first)
+
+
+cdef inline Vector is_less(bint doubles, Vector a, Vector b) noexcept nogil:
+    return <Vector>(<F64s>a < <F64s>b) if doubles else <Vector>(<F32s>a < <F32s>b)
+
+
+cdef inline void apply_clip(bint doubles, const Clip* clip, Vector* block) noexcept nogil:
+    cdef Vector below = filled(doubles, clip.below), low = filled(doubles, clip.low)
+    cdef Vector above = filled(doubles, clip.above), high = filled(doubles, clip.high)
+    for i in range(WIDE if doubles else NARROW):
+        block[i] = where(is_less(doubles, block[i], below), low, block[i])
+        block[i] = where(is_less(doubles, above, block[i]), high, block[i])
+
+
+cdef inline void convert_blocks(
+    Form form, const Conversion* conversion, const Stretch* given, const Runs* work
+) noexcept nogil:
+    """The last block of a run steps back to end with it."""
+    cdef bint floats = form.work in (FLOAT32, FLOAT64), wide = form.work in (INT64, FLOAT64)
+    cdef Number loaded = conversion.source if form.loaded == NOT_A_NUMBER else form.loaded
+    cdef Number stored = conversion.target if form.stored == NOT_A_NUMBER else form.stored
+    cdef bint rounds_once = conversion.rounds_once, clips = conversion.clips
+    cdef Clip clip = conversion.clip
+    cdef Stretch stretch = given[0]
+    cdef bint scaled = stretch.values[SCALE] != NULL or stretch.values[OFFSET] != NULL
+    cdef Limits limits = limits_of(form.work, conversion)
+    cdef Vector scale = splat(wide, stretch.values[SCALE]) if stretch.values[SCALE] else filled(wide, 1.0)
+    cdef Vector offset = splat(wide, stretch.values[OFFSET]) if stretch.values[OFFSET] else filled(wide, -0.0)
+
+    cdef Vector block[WIDE]
+    cdef Vector tables[NARROW]
+    cdef Py_ssize_t offsets[NARROW][2]
+    cdef Py_ssize_t per_block = work.pattern.items if form.loading else BLOCK
+    cdef int shift = 32 - 8 * work.picked_size if form.loading else 0
+    for i in range(NARROW if form.loading else 0):
+        tables[i] = load(work.pattern.taps[i][0].table)
+        offsets[i][0] = work.pattern.taps[i][0].offsets[0]
+        offsets[i][1] = work.pattern.taps[i][0].offsets[1]
+
+    cdef Py_ssize_t source_bytes = per_block * work.items.source, target_bytes = per_block * work.items.target
+    cdef Py_ssize_t left, phase = stretch.phase, ahead = work.ahead
+    cdef Lines lines = work.lines
+    cdef const char* source
+    cdef char* target
+    for run in range(work.runs.count):
+        source = work.source + run * work.runs.source
+        target = work.target + run * work.runs.target
+        left = work.items.count
+        while left:
+            if form.loading:
+                prefetch_lines(lines, source)
+                for i in range(NARROW):
+                    block[i] = pick_alike(load_windows(source, offsets[i]), tables[i], tables[0])
+                    if form.loading == PICKED_SIGNED:
+                        block[i] = <Vector>(<I32s>block[i] >> shift)
+                    block[i] = i32_to_f32(block[i])
+            else:
+                if ahead:
+                    prefetch_bytes(source + ahead, source_bytes)
+                if form.work == INT16:
+                    load_slim(loaded, source, block)
+                elif wide:
+                    load_wide(floats, rounds_once, loaded, source, block)
+                else:
+                    load_narrow(floats, loaded, source, block)
+            if floats and (scaled or form.loading):
+                apply_coefficient(form, SCALE, block, &stretch, scale, phase)
+                apply_coefficient(form, OFFSET, block, &stretch, offset, phase)
+            if floats and clips:
+                apply_clip(wide, &clip, block)
+            if form.work == INT16:
+                store_slim(stored, &limits, target, block)
+            elif wide:
+                store_wide(floats, stored, &limits, target, block)
+            else:
+                store_narrow(floats, stored, &limits, target, block)
+
+            left -= per_block
+            source += source_bytes
+            target += target_bytes
+            phase += BLOCK
+            if 0 < left < per_block:
+                back = per_block - left
+                source -= back * work.items.source
+                target -= back * work.items.target
+                phase -= back
+                left = per_block
+            if not form.uniform and phase >= stretch.span:
+                phase -= stretch.span

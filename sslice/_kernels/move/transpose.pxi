@@ -1,0 +1,170 @@
+# Items of up to 8 bytes, contiguous along the rows in the source and along the columns in the target.
+#
+# In registers an item has a slot, whose size is a power of two. Items of 3 and 6 bytes are spread into
+# their slots after loading, and packed again before storing.
+
+from libc.string cimport memcpy
+
+from sslice._kernels.loop cimport LANE, LINE, Axis
+from sslice._kernels.plan.job cimport CROWDED_STRIDE, slot_of
+from sslice._kernels.tile cimport Tile
+from sslice._kernels.vector cimport (
+    BASIC,
+    VECTOR,
+    WINDOW,
+    Vector,
+    load,
+    load_lanes,
+    permute_words,
+    pick,
+    prefetch,
+    store,
+    zeros,
+    zip_high,
+    zip_low,
+)
+
+cdef enum:
+    PACKED_LANE = 12  # Items of 3 or 6 bytes fill this much of a lane's slots.
+
+cdef struct Spreading:
+    unsigned char spread[2][VECTOR]  # from a lane that starts with the items, and one that ends so
+    unsigned char pack[VECTOR]
+
+cdef Spreading spreadings[2]  # for items of 3 and of 6 bytes
+cdef unsigned char join_lanes[VECTOR]
+
+
+cdef void fill_spreading_tables() noexcept nogil:
+    cdef int byte, lane, place, item, slot
+    for byte in range(VECTOR):
+        lane, place = byte % WINDOW - byte % LANE, byte % LANE
+        for i in range(2):
+            item, slot = 3 << i, 4 << i
+            spreadings[i].spread[0][byte] = lane + place // slot * item + min(place % slot, item - 1)
+            spreadings[i].spread[1][byte] = spreadings[i].spread[0][byte] + LANE - PACKED_LANE
+            spreadings[i].pack[byte] = lane + (place // item * slot + place % item) % LANE
+        join_lanes[byte] = (byte // PACKED_LANE * LANE + byte % PACKED_LANE) % VECTOR
+
+
+fill_spreading_tables()
+
+
+cdef inline void copy_line(char* target, const char* source) noexcept nogil:
+    for part in range(LINE // VECTOR):
+        store(target + part * VECTOR, load(source + part * VECTOR))
+
+
+cdef inline void zip_all(int item, const Vector* before, Vector* after) noexcept nogil:
+    """A perfect shuffle within each lane. Doing it log2(n) times transposes n lanes of n items."""
+    cdef int half = LANE // item // 2
+    for i in range(half):
+        after[2 * i] = zip_low(before[i], before[i + half], item)
+        after[2 * i + 1] = zip_high(before[i], before[i + half], item)
+
+
+cdef inline void transpose_patch(
+    int item, int width, bint at_end, const char* source, Py_ssize_t source_stride, char* target,
+    Py_ssize_t target_stride,
+) noexcept nogil:
+    """Reads one lane of slots from each of `width // slot` columns, and writes each of their rows.
+
+    Spread items fill less than the lane that is loaded. `at_end` takes the spare bytes from before them.
+    """
+    cdef Vector even[LANE]
+    cdef Vector odd[LANE]
+    cdef int slot = slot_of(item)
+    cdef int n = LANE // slot
+    cdef const Spreading* tables = &spreadings[item // 6]
+    if slot != item and at_end:
+        source -= LANE - PACKED_LANE
+    for i in range(n):
+        even[i] = load_lanes(source + i * source_stride, n * source_stride if width == VECTOR else 0)
+        if slot != item:
+            even[i] = pick(zeros(), even[i], load(tables.spread[at_end]))
+    zip_all(slot, even, odd)
+    if slot <= 4:
+        zip_all(slot, odd, even)
+    if slot <= 2:
+        zip_all(slot, even, odd)
+    if slot == 1:
+        zip_all(slot, odd, even)
+    cdef Vector row
+    for i in range(n):
+        row = even[i] if slot == 1 or slot == 4 else odd[i]
+        if slot != item:
+            row = pick(zeros(), row, load(tables.pack))
+            row = permute_words(row, load(join_lanes)) if width > LANE else row
+        if width == VECTOR and slot == item:
+            store(target + i * target_stride, row)
+        else:
+            memcpy(target + i * target_stride, &row, width // slot * item)
+
+
+cdef inline void transpose_strip(
+    int item, int width, const char* source, Py_ssize_t source_stride, char* target, Axis rows, bint ahead
+) noexcept nogil:
+    """All the rows of `width // slot` columns, one cache line of each column at a time."""
+    cdef char lines[64 * LINE]
+    cdef const char* block
+    cdef Py_ssize_t i, stride, row, first, count, done = 0
+    cdef int slot = slot_of(item)
+    cdef int columns = width // slot, patch = LANE // slot
+    while done < rows.count:
+        first = min(done, rows.count - patch)
+        count = min(rows.count - first, LINE // slot)
+        done = first + count
+        block, stride = source + first * item, source_stride
+        if ahead:  # prefetch the next strip
+            for i in range(columns):
+                prefetch(block + (columns + i) * stride)
+        if stride % CROWDED_STRIDE == 0 and count * item == LINE:  # the lines would evict each other
+            for i in range(columns):
+                copy_line(lines + i * LINE, block + i * stride)
+            block, stride = lines, LINE
+        for i in range((count + patch - 1) // patch):
+            row = min(i * patch, count - patch)
+            transpose_patch(
+                item, width, (rows.count - first - row) * item < LANE, block + row * item, stride,
+                target + (first + row) * rows.target, rows.target,
+            )
+
+
+cdef inline void transpose_strips(int item, int width, const Tile* tile) noexcept nogil:
+    """The last patch in each direction steps back to end with the tile."""
+    cdef Axis columns = tile.columns, rows = tile.rows
+    cdef const char* source = tile.source
+    cdef char* target = tile.target
+    cdef Py_ssize_t column, done = 0
+    if rows.source < 0:
+        source += (rows.count - 1) * rows.source
+        target += (rows.count - 1) * rows.target
+        rows.target = -rows.target
+    while done < columns.count:
+        column = min(done, columns.count - width // slot_of(item))
+        done += width // slot_of(item)
+        strip = source + column * columns.source
+        transpose_strip(item, width, strip, columns.source, target + column * item, rows, tile.ahead != 0)
+
+
+cdef inline void transpose_items(int item, const Tile* tile) noexcept nogil:
+    if VECTOR == LANE or tile.columns.count * slot_of(item) >= VECTOR:
+        transpose_strips(item, VECTOR, tile)
+    else:
+        transpose_strips(item, LANE, tile)
+
+
+cdef void transpose(const Tile* tile) noexcept nogil:
+    """The tile must be at least a lane long in both directions."""
+    if tile.item == 1:
+        transpose_items(1, tile)
+    elif tile.item == 2:
+        transpose_items(2, tile)
+    elif tile.item == 4:
+        transpose_items(4, tile)
+    elif tile.item == 8:
+        transpose_items(8, tile)
+    elif not BASIC and tile.item == 3:
+        transpose_items(3, tile)
+    elif not BASIC:
+        transpose_items(6, tile)
