@@ -40,16 +40,40 @@ def saturated(values, dtype):
     return result
 
 
-def converted(x, dtype=None, scale=None, offset=None):
+def is_exact(source, target, operands):
+    """Whether the arithmetic is done in whole numbers, and not in a float type."""
+    if source.kind not in "iu" or source.itemsize != 8 or target.kind not in "iu":
+        return False
+    return all(isinstance(operand, int) or np.asarray(operand).dtype.kind in "iu" for operand in operands)
+
+
+def computed(values, work, scale, offset, low, high):
+    """The arithmetic of a conversion, with every operand and every step in the type `work`."""
+    values = values.astype(work)
+    if scale is not None:
+        values = values * np.asarray(scale).astype(work)
+    if offset is not None:
+        values = values + np.asarray(offset).astype(work)
+    if low is not None:
+        values = np.maximum(values, np.asarray(low).astype(work))
+    if high is not None:
+        values = np.minimum(values, np.asarray(high).astype(work))
+    return values
+
+
+def converted(x, dtype=None, scale=None, offset=None, clip=None):
     values, dtype = np.array(x, x.dtype.newbyteorder("="), ndmin=1), np.dtype(dtype or x.dtype)
     values = values.view(np.uint8) != 0 if x.dtype == bool else values  # ml_dtypes would read the byte
+    low, high = clip or (None, None)
+    operands = [operand for operand in (scale, offset, low, high) if operand is not None]
+    if operands and is_exact(x.dtype, dtype, operands):
+        exact = computed(values, object, scale, offset, low, high)  # Python's integers never overflow.
+        limits = np.iinfo(dtype)
+        return np.clip(exact, limits.min, limits.max).astype(dtype).reshape(x.shape)
     with np.errstate(all="ignore"):
-        if scale is not None or offset is not None:
+        if operands:
             wide = any(d.itemsize >= (8 if is_float(d) else 4) for d in (x.dtype, dtype))
-            work = np.float64 if wide else np.float32
-            values = values.astype(work)
-            values = values if scale is None else values * np.asarray(scale, work)
-            values = values if offset is None else values + np.asarray(offset, work)
+            values = computed(values, np.float64 if wide else np.float32, scale, offset, low, high)
         if dtype.kind in "iu":
             values = saturated(values, dtype)
         elif dtype == bfloat16 and values.dtype.itemsize >= 4:
