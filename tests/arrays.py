@@ -110,6 +110,28 @@ def random_target(rng, shape, dtype):
     return canvas, window
 
 
+def boxes_of(x, begin, size, axes, flip, mode):
+    """Each box of a padded copy."""
+    lengths = [1 if length is None else length for length in size]
+    flat, flips = begin.reshape(-1, len(size)), np.broadcast_to(flip, begin.shape).reshape(-1, len(size))
+    widths = np.zeros((x.ndim, 2), int)
+    for i, axis in enumerate(axes):
+        widths[axis] = (
+            -flat[:, i].min(initial=0),
+            max(flat[:, i].max(initial=0) + lengths[i] - x.shape[axis], 0),
+        )
+    padded = np.pad(x, widths, mode)
+    boxes = []
+    for starts, reversals in zip(flat, flips, strict=True):
+        box = padded
+        for axis, start, length, reverse in zip(axes, starts, lengths, reversals, strict=True):
+            box = box.take((widths[axis, 0] + start + np.arange(length))[:: -1 if reverse else 1], axis)
+        boxes.append(
+            box.squeeze(tuple(axis for axis, length in zip(axes, size, strict=True) if length is None))
+        )
+    return np.array(boxes).reshape(begin.shape[:-1] + boxes[0].shape)
+
+
 def squared(x):
     """The square by definition. NumPy's own complex square may fuse its multiplications."""
     x = x.astype(x.dtype if x.dtype.isnative else x.dtype.newbyteorder())  # a copy, away from guard pages
