@@ -1,9 +1,11 @@
 """Measurements of sslice, on Linux. Run ``python -m benchmarks --help`` from the repository's root.
 
-cases, workloads, data        what a case is, the 75 fixed ones, and their inputs
-libraries/                    how each library does a case
-timing, worker                how a call is timed, and a process for each library
-leads, report                 the fixed cases beside the peers, and their tables and chart
-trials, draw                  a case through one interface against one peer, and random ones
-calls, host, threads, sweep   the other commands
+cases, batches, pastes   what a case is, and the result that NumPy defines for it
+workloads, data          the fixed cases, and their inputs
+libraries/               how each library does a case
+timing, worker, columns  how a call is timed, and a process for each library or build
+leads, report            the fixed cases beside the peers, and their tables and chart
+trials, draw             a case through one interface against one peer, and random ones
+
+Each of the other modules is the command of its name, or a part of one.
 """

@@ -2,7 +2,9 @@
 
 import math
 import reprlib
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from .data import Array, Shape, random_array
 
 # Crops take this many sets of boxes in turn, so that their data does not stay in the cache.
 BOX_SETS = 64
+WHOLE = slice(None)
 
 _brief = reprlib.Repr()  # Cuts short only a long list of coefficients.
 _brief.maxtuple, _brief.maxother = 8, 60
@@ -31,6 +34,9 @@ class Case:
     scale: float | tuple[float, ...] | None = None
     offset: float | tuple[float, ...] | None = None
     along: int = -1  # The result's axis that a tuple of coefficients follows, counted from the end.
+    varying: Shape = ()  # If given, each coefficient is an array of this shape, random around its value.
+    clip: tuple[int | None, int | None] | None = None
+    through: str = "function"  # The interface by which a column of sslice does it.
     view_is_timed: bool = False  # Taking the view always is, for a plain slice.
     skew: int = 0  # The bytes by which an input starts past a cache line.
     broadcast: int | None = None  # An axis of the input whose stride is 0.
@@ -43,6 +49,14 @@ class Case:
     @property
     def is_job(self) -> bool:
         return type(self) is not Case or self.to is not None
+
+    @property
+    def converts(self) -> bool:
+        return self.to is not None
+
+    @property
+    def result_dtype(self) -> str:
+        return self.to or self.dtype
 
     @property
     def is_slice(self) -> bool:
@@ -93,31 +107,36 @@ class Case:
         wide = {"float64", "int32", "uint32", "int64", "uint64"}
         return "float64" if {self.dtype, self.to} & wide else "float32"
 
-    @property
+    @cached_property
     def coefficients(self) -> dict[str, Array]:
         """Those of "scale" and "offset" that are given, shaped to broadcast against the result."""
         given = {"scale": self.scale, "offset": self.offset}
         shape = (-1,) + (1,) * (-self.along - 1)
-        return {
-            name: np.array(value, self.work).reshape(shape if isinstance(value, tuple) else ())
-            for name, value in given.items()
-            if value is not None
-        }
+        coefficients = {}
+        for seed, (name, value) in enumerate(given.items()):
+            if isinstance(value, tuple):
+                coefficients[name] = np.array(value, self.work).reshape(shape)
+            elif value is not None:
+                factors = np.random.default_rng(seed).uniform(0.5, 1.5, self.varying) if self.varying else 1
+                coefficients[name] = np.array(value * factors, self.work)
+        return coefficients
 
     @property
-    def bounds(self) -> tuple[int, int] | None:
+    def limits(self) -> tuple[int, int] | None:
         """What the conversion saturates at, if it has to."""
-        to = np.dtype(self.to or self.dtype)
+        to = np.dtype(self.result_dtype)
         if to.kind not in "iu" or (np.can_cast(self.dtype, to) and not self.coefficients):
             return None
         return np.iinfo(to).min, np.iinfo(to).max
 
     def converted(self, x: Array) -> Array:
-        if self.to is None:
+        if not self.converts:
             return x
         # The inputs are small enough to be exact in the dtype of the arithmetic.
         x = x.astype(self.work) * self.coefficients.get("scale", 1) + self.coefficients.get("offset", 0)
-        return np.asarray(np.rint(x).clip(*self.bounds) if self.bounds else x).astype(self.to)
+        if self.clip:
+            x = np.clip(x, *self.clip)
+        return np.asarray(np.rint(x).clip(*self.limits) if self.limits else x).astype(self.result_dtype)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
@@ -140,42 +159,59 @@ class Join(Case):
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)
-class Crop(Case):
-    """`count` random boxes that reach up to `margin` outside the view, or one box at `begin`."""
+class Boxes(Case):
+    """A case with boxes of one size along the axes `over` of an array, up to `margin` outside it."""
 
     size: tuple[int | None, ...]
     over: Shape
-    count: int = 1
-    begin: Shape = ()
     margin: int = 0
-    pad: Any = None  # A mode, or an input value. The index must take the padded axes whole.
     flip: int | None = None  # Half of the boxes are reversed along `over[flip]`.
 
-    def boxes(self, shape: Shape) -> tuple[Array, Array]:
-        """Every set's starts and flips in a view of this shape, indexed by set, box and entry of `over`."""
-        if self.begin:
-            return np.array([[self.begin]]), np.zeros((1, 1, len(self.over)), bool)
+    def random_boxes(self, shape: Shape, sets: int, count: int) -> tuple[Array, Array]:
+        """Starts and flips in an array of this shape, indexed by set, box and entry of `over`."""
         rng = np.random.default_rng(0)
         margin = np.array([self.margin if size else 0 for size in self.size])
         last = np.take(shape, self.over) - [size or 1 for size in self.size]
-        sets = min(BOX_SETS, math.ceil(2**20 / self.count))  # A million boxes sweep the cache anyway.
-        begins = rng.integers(-margin, last + margin + 1, (sets, self.count, len(self.over)))
+        begins = rng.integers(-margin, last + margin + 1, (sets, count, len(self.over)))
         flips = np.zeros(begins.shape, bool)
         if self.flip is not None:
-            flips[..., self.flip] = rng.random((sets, self.count)) < 0.5
+            flips[..., self.flip] = rng.random((sets, count)) < 0.5
         return begins, flips
 
     def box(self, shape: Shape) -> dict[int, int]:
-        """The length of each axis of the view that a box keeps."""
+        """The length of each axis of the array that a box keeps."""
         sizes = dict(enumerate(shape)) | dict(zip(self.over, self.size, strict=True))
         return {axis: size for axis, size in sizes.items() if size}
 
     @property
     def flipped_axis(self) -> int:
-        """The result's axis that flips reverse."""
+        """The axis of the stacked boxes that flips reverse."""
         assert self.flip is not None
         dropped = [axis for axis, size in zip(self.over, self.size, strict=True) if size is None]
         return 1 + self.over[self.flip] - sum(axis < self.over[self.flip] for axis in dropped)
+
+    def windows_of(self, array: Array) -> Array:
+        """A view whose leading axes are those of `over`, and that holds the box that starts there."""
+        box = self.box(array.shape)
+        starts = [array.shape[axis] - box.get(axis, 1) + 1 for axis in self.over]
+        strides = [array.strides[axis] for axis in (*self.over, *box)]
+        return np.lib.stride_tricks.as_strided(array, [*starts, *box.values()], strides)
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class Crop(Boxes):
+    """`count` random boxes of the view, or one box at `begin`."""
+
+    count: int = 1
+    begin: Shape = ()
+    pad: Any = None  # A mode, or an input value. The index must take the padded axes whole.
+
+    def boxes(self, shape: Shape) -> tuple[Array, Array]:
+        """Every set's starts and flips in a view of this shape, indexed by set, box and entry of `over`."""
+        if self.begin:
+            return np.array([[self.begin]]), np.zeros((1, 1, len(self.over)), bool)
+        sets = min(BOX_SETS, math.ceil(2**20 / self.count))  # A million boxes sweep the cache anyway.
+        return self.random_boxes(shape, sets, self.count)
 
     def gathered(self, inputs: list[Array]) -> Array:
         """The first set of boxes."""
@@ -190,30 +226,55 @@ class Crop(Case):
         (x,), (view,) = inputs, self.views(inputs)
         begins, flips = self.boxes(view.shape)
         if self.pad is not None:
-            before = -begins.min((0, 1))
-            after = begins.max((0, 1)) + [size or 1 for size in self.size] - np.take(view.shape, self.over)
-            widths = np.zeros((x.ndim, 2), int)
-            widths[np.take(self.axes or range(x.ndim), self.over)] = np.column_stack([before, after]).clip(0)
-            mode = {"mode" if isinstance(self.pad, str) else "constant_values": self.pad}
-            x, begins = np.pad(x, widths, **mode), begins + before.clip(0)
+            x = np.pad(x, self.pad_widths(view.shape), **pad_options(self.pad))
+            begins = begins - begins.min((0, 1)).clip(max=0)
         return x, begins, flips[..., self.flip or 0].copy()
 
+    def pad_widths(self, shape: Shape) -> Array:
+        """For each axis of the input, how far the boxes reach before and after a view of this shape."""
+        begins, _ = self.boxes(shape)
+        before = -begins.min((0, 1))
+        after = begins.max((0, 1)) + [size or 1 for size in self.size] - np.take(shape, self.over)
+        widths = np.zeros((len(self.shape), 2), int)
+        widths[np.take(self.axes or range(len(widths)), self.over)] = np.column_stack([before, after]).clip(0)
+        return widths
+
     def windows(self, x: Array) -> Array:
-        """A view whose leading axes are those of `over`, and that holds the box that starts there."""
-        (view,) = self.views([x])
-        box = self.box(view.shape)
-        starts = [view.shape[axis] - box.get(axis, 1) + 1 for axis in self.over]
-        strides = [view.strides[axis] for axis in (*self.over, *box)]
-        return np.lib.stride_tricks.as_strided(view, [*starts, *box.values()], strides)
+        """The windows of an input's view."""
+        return self.windows_of(self.views([x])[0])
 
 
-def ranges(shape: Shape, index: Any) -> list[range]:
+def pad_options(pad: Any) -> dict[str, Any]:
+    """A mode or a constant, as the keywords of `np.pad`."""
+    return {"mode" if isinstance(pad, str) else "constant_values": pad}
+
+
+def overlap(
+    begin: Sequence[int], size: Sequence[int | None], axes: Sequence[int], shape: Sequence[int]
+) -> tuple[tuple[Any, ...], tuple[slice, ...]]:
+    """The part that a box shares with an array, as an index into the array and one into the box."""
+    in_array: list[Any] = [WHOLE] * len(shape)
+    in_box: list[slice | None] = [WHOLE] * len(shape)
+    for start, count, axis in zip(begin, size, axes, strict=True):
+        if count is None:
+            in_array[axis], in_box[axis] = start, None
+            continue
+        first = start if start > 0 else 0
+        last = max(first, min(start + count, shape[axis]))
+        in_array[axis], in_box[axis] = slice(first, last), slice(first - start, last - start)
+    # The ellipsis makes even a single element a view.
+    return (*in_array, ...), tuple(filter(None, in_box))
+
+
+def ranges(shape: Shape, index: Any, keep_dropped: bool = True) -> list[range]:
     """The positions that an index takes from each axis."""
     entries = list(np.index_exp[index])
     gap = entries.index(...) if ... in entries else len(entries)
     given = len(entries) - entries.count(...)
     entries[gap : gap + 1] = [slice(None)] * (len(shape) - given)
     taken = (range(length)[entry] for length, entry in zip(shape, entries, strict=True))
+    if not keep_dropped:
+        return [axis for axis in taken if isinstance(axis, range)]
     return [axis if isinstance(axis, range) else range(axis, axis + 1) for axis in taken]
 
 

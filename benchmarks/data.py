@@ -16,12 +16,17 @@ CACHE_LINE = 64
 PERIOD = 100_003
 
 
+def aligned_empty(shape: Shape, dtype: str, skew: int = 0) -> Array:
+    """An array that starts `skew` bytes past a cache line."""
+    nbytes = math.prod(shape) * np.dtype(dtype).itemsize
+    raw = np.empty(nbytes + CACHE_LINE, np.uint8)
+    return raw[(skew - raw.ctypes.data) % CACHE_LINE :][:nbytes].view(dtype).reshape(shape)
+
+
 def random_array(shape: Shape, dtype: str, skew: int = 0, seed: int = 0) -> Array:
     """Random items, the same in every process, that start `skew` bytes past a cache line."""
     size = math.prod(shape)
-    nbytes = size * np.dtype(dtype).itemsize
-    raw = np.empty(nbytes + CACHE_LINE, np.uint8)
-    items = raw[(skew - raw.ctypes.data) % CACHE_LINE :][:nbytes].view(dtype)
+    items = aligned_empty((size,), dtype, skew)
     period = _random_items(np.random.default_rng(seed), min(size, PERIOD), np.dtype(dtype))
     for start in range(0, size, PERIOD):
         items[start : start + PERIOD] = period[: size - start]
@@ -42,12 +47,12 @@ def _random_items(rng: np.random.Generator, count: int, dtype: np.dtype[Any]) ->
     return items.astype(dtype)
 
 
-def check(result: Array, expected: Array, exact: bool = True) -> None:
+def check(result: Array, expected: Array, exact: bool = True, magnitude: float = 1) -> None:
     """Unless `exact`, a result may differ as much as one whose arithmetic is fused or reordered."""
     if (result.shape, result.dtype) != (expected.shape, expected.dtype):
         raise AssertionError(f"got {result.dtype}{result.shape}, not {expected.dtype}{expected.shape}")
     if np.array_equal(result, expected):
         return
     tolerance = 0 if expected.dtype.kind not in "fc" else 4 * float(np.finfo(expected.dtype).eps)
-    if exact or not np.allclose(result, expected, rtol=tolerance, atol=tolerance):
+    if exact or not np.allclose(result, expected, rtol=tolerance, atol=tolerance * magnitude):
         raise AssertionError("the values differ from NumPy's")

@@ -6,11 +6,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TypedDict
 
-from .libraries import LIBRARIES, PEERS
+from .libraries import PEERS
 from .tables import mean_and_worst, microseconds, print_table
-from .workloads import COPIES, FAMILIES, GROUPS, JOBS, VIEWS
+from .workloads import COPIES, FAMILIES, GROUPS, JOBS, PASTES, UNEVEN, VIEWS
 
 Times = dict[str, float]  # By column: a library, or another build of sslice.
+
+TITLES = {"limit": "hand-written loops", "numpy": "NumPy"}
 
 # Mid-tones on a clear background read on both light and dark pages.
 INK, COLOURS = "#7a828c", {"hot": "#d9822b", "cold": "#2f81f7"}
@@ -25,6 +27,8 @@ STYLE = {
 class Run(TypedDict):
     machine: str
     versions: dict[str, str]
+    by_method: bool  # Whether sslice did the copies through a Tensor's methods.
+    isas: dict[str, str]  # For each build of sslice, the instruction set that was forced, or "".
     seconds: dict[str, dict[str, Times]]  # By scene and case.
     routes: dict[str, dict[str, dict[str, str]]]  # The expression that gave each time.
     failures: dict[str, dict[str, str]]  # By column and case.
@@ -70,12 +74,17 @@ def print_run(run: Run, columns: list[str]) -> None:
     print(", ".join(f"{name} {version}" for name, version in run["versions"].items()), end="\n\n")
     for scene, cases in run["seconds"].items():
         print_table([f"{scene.title()}, µs", *columns, "Fastest peer", "Lead"], _case_rows(cases, columns))
-    builds = [name for name in run["versions"] if name not in LIBRARIES]
+    if run["by_method"]:
+        print("sslice did the copies through a Tensor's methods.", end="\n\n")
+    others = [name for name in run["isas"] if name != "sslice"]
     means = {"Lead": _mean_rows(run, GROUPS, "sslice", PEERS)}
-    means |= {f"Lead of {build}": _mean_rows(run, FAMILIES, build, PEERS) for build in builds}
-    means |= {
-        f"Over {name}": _mean_rows(run, FAMILIES, "sslice", [name]) for name in (*builds, "limit", "numpy")
-    }
+    means |= {f"Lead of {build}": _mean_rows(run, FAMILIES, build, PEERS) for build in others}
+    for rival in (*others, "limit", "numpy"):
+        means[f"Over {TITLES.get(rival, rival)}"] = _mean_rows(run, FAMILIES, "sslice", [rival])
+    for build, isa in run["isas"].items():
+        # Our column for a forced instruction set has that set's name.
+        if isa and build != isa:
+            means[f"{isa} over {build}"] = _mean_rows(run, FAMILIES, isa, [build])
     header = [cell for scene in run["seconds"] for cell in (scene.title(), "Worst")]
     for title, rows in means.items():
         if table := list(rows):
@@ -99,7 +108,7 @@ def draw_chart(run: Run, path: Path) -> None:
     scenes = {scene: leads(cases) for scene, cases in run["seconds"].items()}
     first = next(iter(scenes.values()))
     labels = []
-    for group, cases in (JOBS | COPIES | {"views": VIEWS}).items():
+    for group, cases in (JOBS | UNEVEN | {"paste": PASTES} | COPIES | {"views": VIEWS}).items():
         if names := [case.name for case in cases if case.name in first]:
             labels += [group.upper(), *sorted(names, key=lambda name: -first[name])]
     figure, axes = plt.subplots(figsize=(8, 1 + 0.17 * len(labels)))

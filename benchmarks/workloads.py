@@ -1,11 +1,13 @@
-"""The fixed cases: slices, changes of layout and whole jobs from models and media pipelines."""
+"""The fixed cases: slices, changes of layout, whole jobs, unequal batches and pastes from real pipelines."""
 
 from functools import partial
 from typing import Any
 
 from numpy import s_
 
+from .batches import Packed, Uneven
 from .cases import Case, Crop, Join
+from .pastes import Paste
 
 COPIES = {
     "small": [
@@ -125,6 +127,42 @@ JOBS: dict[str, list[Case]] = {
         Stack("merge-planes", "uint8", (1080, 1920), count=3, axis=2),
     ],
 }
+UNEVEN: dict[str, list[Case]] = {
+    "separate": [
+        Uneven("sentences", "int64", (128,), shortest=(8,), count=256, pad=0),
+        Uneven("prompts-left", "int32", (700,), shortest=(20,), count=32, box=(512,), align="end", pad=2,
+               to="int64"),
+        Uneven("speech-features", "float32", (1500, 80), shortest=(200, 80), count=16, pad=0),
+        Uneven("audio-clips", "int16", (480000,), shortest=(40000,), count=8, box=(480000,), pad=0,
+               to="float32", scale=2**-15),
+        Uneven("detection-batch", "uint8", (800, 1066, 3), axes=CHW, shortest=(600, 640, 3), count=4, pad=0,
+               to="float32", along=-3, **IMAGENET),
+        Uneven("text-lines", "uint8", (48, 320, 3), BGR, CHW, shortest=(48, 60, 3), count=32,
+               box=(3, 48, 320), pad=0, to="float32", scale=2 / 255, offset=-1),
+        Uneven("random-crops", "uint8", (341, 341, 3), axes=CHW, shortest=(256, 256, 3), count=32,
+               box=(3, 224, 224), align="random", flip=2, to="float32", along=-3, **IMAGENET),
+    ],
+    "packed": [
+        Packed("arrow-tokens", "int32", (600,), shortest=(10,), rows=100000, count=64, box=(512,), pad=0,
+               to="int64"),
+        Packed("user-histories", "int32", (80,), shortest=(1,), rows=500000, count=1024, box=(50,),
+               align="end", pad=0),
+    ],
+}
+PASTES: list[Case] = [
+    Paste("tiles-to-image", "float32", (35, 3, 288, 288), s_[:, :, 16:-16, 16:-16], (0, 2, 3, 1),
+          canvas=(1080, 1700, 3), size=(256, 256), over=(0, 1), step=(256, 256), to="uint8", scale=255),
+    Paste("label-tiles", "uint8", (256, 128, 128), canvas=(2048, 2048), size=(128, 128), over=(0, 1),
+          step=(128, 128)),
+    Paste("cache-append", "float16", (32, 8, 128), canvas=(32, 8, 1024, 128), size=(None, None), over=(0, 2)),
+    Paste("overlap-add", "float32", (998, 400), canvas=(159920,), size=(400,), over=(0,), step=(160,),
+          add=True, window=True),
+    Paste("blend-volume", "float32", (27, 2, 64, 64, 64), canvas=(2, 128, 128, 128), size=(64, 64, 64),
+          over=(1, 2, 3), step=(32, 32, 32), add=True, window=True),
+    Paste("denoise-patches", "float32", (16129, 8, 8), canvas=(512, 512), size=(8, 8), over=(0, 1),
+          step=(4, 4), add=True),
+    Paste("heat-map", "float32", (500, 31, 31), canvas=(720, 1280), size=(31, 31), over=(0, 1), add=True),
+]
 # fmt: on
 
 # The names that select several cases, and that have a mean.
@@ -134,6 +172,9 @@ GROUPS = {
     "views": VIEWS,
     "jobs": [case for cases in JOBS.values() for case in cases],
     **JOBS,
+    "uneven": [case for cases in UNEVEN.values() for case in cases],
+    **UNEVEN,
+    "paste": PASTES,
 }
-FAMILIES = ("copies", "views", "jobs")
+FAMILIES = ("copies", "views", "jobs", "uneven", "paste")
 CASES = {case.name: case for family in FAMILIES for case in GROUPS[family]}

@@ -12,7 +12,9 @@ from numba.extending import intrinsic
 
 from ..cases import Case, Crop, Join
 from ..data import CACHE_LINE, KIB, MIB, Array, random_array
+from ..pastes import Paste
 from ..timing import Call
+from . import limit_paste
 
 LARGE_BYTES = 64 * MIB
 # Runs are cut to this many lines, so that threads can share one long run.
@@ -21,7 +23,9 @@ WORDS = CACHE_LINE // 8
 
 
 def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
-    if not case.is_job:
+    if isinstance(case, Paste):
+        yield from limit_paste.routes(case, inputs)
+    elif not case.is_job:
         yield from _traffic(case, inputs[0])
     elif case.to != "float16" and not (isinstance(case, Join) and (case.join, case.axis) != ("stack", 0)):
         yield from _loops(case, inputs)
@@ -64,8 +68,8 @@ def _compile(
 ) -> Any:
     """To numba, all that the loop takes from this scope is constant."""
     (width, x_in, x_out), (depth, c_in, c_out) = pixels, channels
-    to, scales, saturates = np.dtype(case.to or case.dtype).type, bool(case.coefficients), bool(case.bounds)
-    low, high = np.array(case.bounds or (0, 0), case.work)
+    to, scales, saturates = np.dtype(case.result_dtype).type, bool(case.coefficients), bool(case.limits)
+    low, high = np.array(case.limits or (0, 0), case.work)
     scale, offset = (
         tuple(np.resize(case.coefficients.get(name, np.array(neutral, case.work)), depth))
         for name, neutral in (("scale", 1), ("offset", 0))

@@ -9,7 +9,7 @@ import torch._inductor.config
 from ..cases import Case
 from ..data import Array
 from ..timing import Call
-from .torch import job_routes
+from .torch.gathers import job_routes
 
 # A pool of compiling processes would not stop when this one does.
 torch._inductor.config.compile_threads = 1

@@ -1,4 +1,4 @@
-"""JAX: one function, compiled beforehand, in which XLA fuses the steps."""
+"""JAX's routes to a view, a join or a crop."""
 
 from collections.abc import Iterator
 from itertools import cycle
@@ -7,32 +7,29 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from ..cases import Case, Crop, Join, forwards
-from ..data import Array
-from ..timing import Call
+from ...cases import Case, Crop, Join, forwards
+from ...data import Array
+from ...timing import Call
 
-jax.config.update("jax_platforms", "cpu")
-jax.config.update("jax_enable_x64", True)
-# We wait for every result, so handing the call to another thread would only add to its time.
-jax.config.update("jax_cpu_enable_async_dispatch", False)
+
+def finish(case: Case, t: jax.Array) -> jax.Array:
+    coefficients = case.coefficients
+    if coefficients:
+        t = t.astype(case.work) * coefficients.get("scale", 1) + coefficients.get("offset", 0)
+    t = (jnp.rint(t).clip(*case.limits) if case.limits else t).astype(case.result_dtype)
+    return t * t if case.square else t
 
 
 def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
     axes = case.axes or range(len(case.shape))
 
-    def finish(t: jax.Array) -> jax.Array:
-        if case.coefficients:
-            t = t.astype(case.work) * case.coefficients.get("scale", 1) + case.coefficients.get("offset", 0)
-        t = (jnp.rint(t).clip(*case.bounds) if case.bounds else t).astype(case.to or case.dtype)
-        return t * t if case.square else t
-
     def views(*ts: jax.Array) -> jax.Array:
-        taken = [_select(t, index).transpose(axes) for t, index in case.pieces(list(ts))]
-        return finish(getattr(jnp, case.join)(taken, case.axis) if isinstance(case, Join) else taken[0])
+        taken = [select(t, index).transpose(axes) for t, index in case.pieces(list(ts))]
+        return finish(case, getattr(jnp, case.join)(taken, case.axis) if isinstance(case, Join) else taken[0])
 
     def crops(t: jax.Array, begins: jax.Array, flips: jax.Array) -> jax.Array:
         assert isinstance(case, Crop)
-        t = _select(t, case.index)
+        t = select(t, case.index)
         box = case.box(tuple(t.shape[axis] for axis in axes))
 
         def crop(begin: jax.Array, flip: jax.Array) -> jax.Array:
@@ -46,7 +43,7 @@ def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
                 taken = jnp.where(flip, jnp.flip(taken, axes[case.over[case.flip]]), taken)
             return taken.transpose(axes).reshape(*box.values())
 
-        return finish(crop(begins[0], flips[0]) if case.begin else jax.vmap(crop)(begins, flips))
+        return finish(case, crop(begins[0], flips[0]) if case.begin else jax.vmap(crop)(begins, flips))
 
     if isinstance(case, Crop):
         x, begins, flips = case.padded(inputs)
@@ -56,7 +53,7 @@ def routes(case: Case, inputs: list[Array]) -> Iterator[Call]:
         yield Call("jitted(*ts).block_until_ready()", jitted=jax.jit(views), ts=tuple(jax.device_put(inputs)))
 
 
-def _select(t: jax.Array, index: Any) -> jax.Array:
+def select(t: jax.Array, index: Any) -> jax.Array:
     slices, reversed_axes = forwards(t.shape, index)
     start, limit, strides = zip(*((s.start, s.stop, s.step) for s in slices), strict=True)
     return jax.lax.rev(jax.lax.slice(t, start, limit, strides), reversed_axes)
