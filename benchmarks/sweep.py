@@ -1,4 +1,4 @@
-"""Random cases against NumPy. A lead is NumPy's time divided by ours, in a hot loop."""
+"""Random cases against NumPy, which has to pad too. A lead is its time divided by ours, in a hot loop."""
 
 from argparse import ArgumentParser, Namespace
 from itertools import product
@@ -46,12 +46,30 @@ def measure(name: str, trial: Trial, options: Namespace) -> float:
     return theirs / ours
 
 
+def labels(name: str, trial: Trial) -> list[str]:
+    """The rows of the summary that a trial counts toward."""
+    _, kind, size, _ = name.split("-")
+    features = {
+        "out=": trial.out,
+        "clip": trial.case.clip,
+        "coefficients on several axes": trial.case.varying,
+    }
+    used = [f"with: {feature}" for feature, value in features.items() if value]
+    return ["all", f"kind: {kind}", f"size: {size}", f"through: {trial.interface}", *used]
+
+
+def print_worst(leads: dict[str, float], count: int) -> None:
+    for name in sorted(leads, key=leads.__getitem__)[:count]:
+        print(f"{leads[name]:.2f}  python -m benchmarks sweep {name}\n      {trial_named(name)}")
+
+
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("names", nargs="*", type=case_name, help="just these, as a sweep printed them: 0-crop-medium-17")
     add("--seed", type=int, default=0)
     add("--kinds", nargs="+", choices=INTERFACES, default=INTERFACES)
     add("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    add("--worst", type=int, default=10, help="how many of the lowest leads to list at the end (default: 10)")
     add("--count", type=int, help="cases of each kind and size")
 
 
@@ -61,7 +79,7 @@ def main(options: Namespace) -> None:
         for size, kind in product(options.sizes, options.kinds)
         for number in range(options.count or SIZES[size][1])
     ]
-    np.seterr(over="ignore")  # Conversions to float16 may give infinities.
+    np.seterr(over="ignore", invalid="ignore")  # Conversions and sums in float16 may give infinities.
     groups: dict[str, dict[str, float]] = {}
     failures = []
     for name in tqdm(names, unit="case", leave=False, disable=None):
@@ -72,9 +90,7 @@ def main(options: Namespace) -> None:
             tqdm.write(f"FAILED  {name}: {error!r}\n      {trial}")
             failures.append(name)
             continue
-        _, kind, size, _ = name.split("-")
-        labels = ["all", f"kind: {kind}", f"size: {size}", f"through: {trial.interface}"]
-        for label in labels + ["through: out="] * bool(trial.out):
+        for label in labels(name, trial):
             groups.setdefault(label, {})[name] = lead
     print()
     print_table(
@@ -89,5 +105,7 @@ def main(options: Namespace) -> None:
             for label, leads in sorted(groups.items())
         ),
     )
+    if not options.names:
+        print_worst(groups.get("all", {}), options.worst)
     if failures:
         raise SystemExit(f"Failed: {' '.join(failures)}")

@@ -9,6 +9,7 @@ import numpy as np
 from .cases import Case
 from .data import Shape, check, random_array
 from .libraries import numpy, sslice
+from .pastes import Paste
 from .timing import Call, alternate, hot
 
 
@@ -22,10 +23,13 @@ class Trial(NamedTuple):
         """Ours, then each of the peer's routes, all on the same memory."""
         case, inputs = self.case, self.case.inputs()
         expected, canvas, out = case.expected(inputs), None, None
-        if self.out:
+        selection = self.out or ((case.canvas, ...) if isinstance(case, Paste) else None)
+        if selection:
             # The whole canvas is checked, so that a write between the selected items shows.
-            shape, index = self.out
-            blank = random_array(shape, case.to or case.dtype, seed=1)
+            shape, index = selection
+            blank = random_array(shape, case.result_dtype, seed=1)
+            if isinstance(case, Paste):
+                blank[index] = case.blank()
             canvas, whole = blank.copy(), blank.copy()
             out, whole[index] = canvas[index], expected
             expected = whole
@@ -41,7 +45,7 @@ class Trial(NamedTuple):
         ours = checked(sslice.call(case, inputs, self.interface, out), exact=True)
         if self.peer == "torch":
             return [ours, *map(checked, import_module(".libraries.torch", __package__).routes(case, inputs))]
-        theirs = map(checked, numpy.routes(case, inputs, out))
+        theirs = map(checked, numpy.routes(case, inputs, out, prepad=False))
         if self.interface == "torch":
             theirs = map(partial(_on_tensors, count=len(inputs), into_out=out is not None), theirs)
         return [ours, *theirs]
@@ -57,6 +61,7 @@ def _on_tensors(call: Call, count: int, into_out: bool) -> Call:
     """NumPy's call, and what it costs to get there from `count` torch tensors and back."""
     import torch
 
-    text = call.expression if into_out else f"from_numpy({call.expression})"
+    # The bracket closes on a new line, since the expression may end in a comment.
+    text = call.expression if into_out else f"from_numpy({call.expression}\n)"
     names = {"tensors": [torch.ones(1)] * (count + into_out), "from_numpy": torch.from_numpy}
     return Call(f"for tensor in tensors: tensor.numpy()\n{text}", **call.names | names)
