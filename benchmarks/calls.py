@@ -1,31 +1,35 @@
-"""Small calls through each interface, calls from one element or input up, and the import."""
+"""Small calls in each interface and build, calls from one element or input up, and the import."""
 
-import ctypes
-import re
 import statistics
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable, Mapping
-from pathlib import Path
-
-import sslice
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from .cases import Case, Crop, Join
-from .data import KIB
-from .tables import microseconds, print_table
-from .timing import hot
+from .columns import Column, add_build_options, builds, loaded, time_route
+from .other_inputs import chunked, lists
+from .scaling import scaling
+from .tables import mean_and_worst, print_table, time_and_share
+from .timing import alternate
 from .trials import Trial
-from .workloads import CASES
+from .workloads import CASES, CHW, IMAGENET
 
 SLICES = [CASES[name] for name in ("seed-example", "shape-vector", "last-token-hidden", "rope-half-decode")]
+CORNER: dict[str, Any] = {"axes": CHW, "begin": (-2, -2), "size": (8, 8), "over": (1, 2), "pad": 0}
+PADDED = [
+    Crop("padded-crop", "uint8", (16, 16, 3), **CORNER),
+    Crop("padded-normalised-crop", "uint8", (16, 16, 3), **CORNER, to="float32", along=-3, **IMAGENET),
+]
 TIME_IMPORT = "import numpy, timeit; print(timeit.timeit('import sslice', 'gc.enable()', number=1))"
 
 
 def print_shares(title: str, columns: Iterable[str], rows: Mapping[str, list[Trial]], rounds: int) -> None:
     def cell(trial: Trial) -> str:
-        ours, theirs = trial.seconds(rounds, duration=0.01)
-        return f"{microseconds(ours)} ({ours / theirs:.2f})"
+        return time_and_share(*trial.seconds(rounds, duration=0.01))
 
     header = [f"{title}, µs (share of NumPy's)", *columns]
     print_table(header, ([label, *map(cell, trials)] for label, trials in rows.items()))
@@ -74,25 +78,37 @@ def joins(rounds: int) -> None:
     print_shares("Inputs", kinds, rows, rounds)
 
 
-def crops(rounds: int) -> None:
-    def row(n: int) -> list[str]:
-        case = Crop("", "uint8", (512, 512), size=(4, 4), over=(0, 1), count=n, margin=4, pad="edge", flip=1)
-        call = Trial(case).checked_calls()[0]
-        seconds = min(hot(call) for _ in range(rounds))
-        # Memory that an allocator already holds would not show.
-        sslice.empty_cache()
-        ctypes.CDLL(None).malloc_trim(0)
-        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak to the present size.
-        before = _peak_bytes()
-        extra = -call.value().nbytes + _peak_bytes() - before
-        return [f"{n:,}", microseconds(seconds), f"{seconds / n * 1e9:.1f}", f"{extra // KIB:,}"]
-
-    header = ["Padded and flipped 4 x 4 boxes", "µs", "ns a box", "Peak KiB beyond the result"]
-    print_table(header, (row(10**power) for power in range(2, 7)))
+def padded(rounds: int) -> None:
+    rows = {interface: [Trial(case, interface) for case in PADDED] for interface in ("function", "torch")}
+    print_shares("One 3 x 8 x 8 box", [case.name for case in PADDED], rows, rounds)
 
 
-def _peak_bytes() -> int:
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * KIB
+def compare_builds(columns: dict[str, Column], rounds: int) -> None:
+    """Small calls in this build and in each other one. A ratio above 1 means that this one is faster."""
+    cases = [
+        replace(case, through=way) for way in ("function", "method", "t[index]", "plan") for case in SLICES
+    ]
+    cases += [replace(CASES["square-f32-tiny"], through=way) for way in ("function", "method")]
+    cases += [*PADDED, CASES["keypoints"], CASES["swap-halves-decode"]]
+    ours, *others = columns
+    rows = []
+    ratios: dict[tuple[str, str], dict[str, float]] = {}
+    with loaded(columns) as (workers, _):
+        for case in cases:
+            for name, column in columns.items():
+                workers[name].run(column.prepare, case)
+            turns = {name: partial(workers[name].run, time_route, case.name, 0, "hot") for name in columns}
+            seconds = alternate(turns, rounds)
+            row = [f"{case.name}, {case.through}", f"{seconds[ours] * 1e9:,.0f}"]
+            for name in others:
+                ratio = seconds[name] / seconds[ours]
+                ratios.setdefault((name, case.through), {})[case.name] = ratio
+                row.append(f"{seconds[name] * 1e9:,.0f} ({ratio:.2f})")
+            rows.append(row)
+    print_table(["Small calls, ns (as a multiple of ours)", *columns], rows)
+    if ratios:
+        summary = ([*key, *mean_and_worst(by_case)] for key, by_case in sorted(ratios.items()))
+        print_table(["Over", "Through", "Mean", "Worst"], summary)
 
 
 def imports(rounds: int) -> None:
@@ -100,13 +116,25 @@ def imports(rounds: int) -> None:
     print(f"import sslice after NumPy: {statistics.median(samples) * 1e3:.1f} ms, the median of {rounds}")
 
 
-TABLES = {table.__name__: table for table in (interfaces, conversions, joins, crops, imports)}
+TABLES: dict[str, Callable[[int], None]] = {
+    table.__name__: table
+    for table in (interfaces, padded, conversions, joins, lists, scaling, chunked, imports)
+}
 
 
 def add_options(parser: ArgumentParser) -> None:
-    parser.add_argument("--tables", nargs="+", choices=TABLES, default=TABLES)
+    parser.add_argument(
+        "--tables",
+        nargs="+",
+        choices=["builds", *TABLES],
+        help="by default all but builds, or only that if --checkout or --isa is given",
+    )
+    add_build_options(parser)
 
 
 def main(options: Namespace) -> None:
-    for name in options.tables:
-        TABLES[name](options.rounds)
+    for name in options.tables or (["builds"] if options.checkout or options.isa else TABLES):
+        if name == "builds":
+            compare_builds(builds(options), options.rounds)
+        else:
+            TABLES[name](options.rounds)

@@ -23,6 +23,10 @@ def microseconds(seconds: float) -> str:
     return f"{value:,.{decimals}f}"
 
 
+def time_and_share(ours: float, theirs: float) -> str:
+    return f"{microseconds(ours)} ({ours / theirs:.2f})"
+
+
 def byte_size(nbytes: int) -> str:
     unit, name = (MIB, "MiB") if nbytes >= MIB else (KIB, "KiB") if nbytes >= KIB else (1, "B")
     return f"{round(nbytes / unit, 1):g} {name}"
