@@ -7,10 +7,12 @@ import sys
 from argparse import ArgumentParser
 from pathlib import Path
 
-from . import calls, host, leads, rates, report, sweep, threads
+from . import calls, host, leads, loaders, rates, report, sweep, threads
 from .timing import steady_malloc
 
-COMMANDS = {m.__name__.rpartition(".")[2]: m for m in (leads, report, rates, calls, host, threads, sweep)}
+COMMANDS = {
+    m.__name__.rpartition(".")[2]: m for m in (leads, report, rates, calls, host, threads, sweep, loaders)
+}
 
 
 def describe_machine() -> str:
