@@ -8,8 +8,7 @@ import torch
 import sslice
 
 SIDE, MARGIN, BATCH = 32, 4, 64
-mean, std = np.float32([[0.491, 0.482, 0.447], [0.247, 0.243, 0.262]])[..., None, None]
-scale, offset = 1 / (255 * std), -mean / std
+norm = sslice.normalization([0.491, 0.482, 0.447], [0.247, 0.243, 0.262], axis=-3, max_value=255)
 
 
 def draw(indices):
@@ -20,11 +19,9 @@ def draw(indices):
 
 
 def with_sslice(planes, begin, flip):
-    # A size of None picks the image. `pad=offset` is black, normalised.
-    return sslice.crop(
-        planes, begin, [None, SIDE, SIDE], axes=[0, 2, 3], flip=flip,
-        pad=offset, dtype=np.float32, scale=scale, offset=offset,
-    )  # fmt: skip
+    # A size of None picks the image. The offset is what black becomes, so it is the pad.
+    size, axes = [None, SIDE, SIDE], [0, 2, 3]
+    return sslice.crop(planes, begin, size, axes, flip=flip, pad=norm["offset"], dtype=np.float32, **norm)
 
 
 def with_numpy(planes, begin, flip):
@@ -33,7 +30,7 @@ def with_numpy(planes, begin, flip):
         image[:, y : y + SIDE, x : x + SIDE][..., :: -1 if mirrored else 1]
         for image, (y, x), mirrored in zip(padded, begin[:, 1:] + MARGIN, flip[:, 2], strict=True)
     ]
-    return np.stack(crops) * scale + offset
+    return np.stack(crops) * np.float32(norm["scale"]) + np.float32(norm["offset"])
 
 
 class Tinted(torch.utils.data.Dataset):
@@ -49,8 +46,14 @@ class Tinted(torch.utils.data.Dataset):
         return len(self.labels)
 
     def __getitems__(self, indices):
-        """The loader asks for a whole batch. The samples are ndarrays, which default_collate stacks."""
-        return list(zip(with_sslice(self.planes, *draw(indices)), self.labels[indices], strict=True))
+        """The loader asks for a whole batch. Tensors leave a worker through shared memory."""
+        crops = with_sslice(self.planes, *draw(indices))
+        return torch.from_numpy(crops), torch.from_numpy(self.labels[indices])
+
+
+def pass_on(batch):
+    """The batch is complete. The default collator would want it split into samples, to stack them again."""
+    return batch
 
 
 if __name__ == "__main__":
@@ -62,7 +65,7 @@ if __name__ == "__main__":
         print(f"{way.__name__}: {min(repeat(lambda way=way: way(*job), number=1)) * 1e3:.3f} ms")
 
     loader = torch.utils.data.DataLoader(
-        data, BATCH, shuffle=True, num_workers=2, multiprocessing_context="fork"
+        data, BATCH, shuffle=True, collate_fn=pass_on, num_workers=2, multiprocessing_context="fork"
     )
     model = torch.nn.Sequential(torch.nn.Conv2d(3, 2, 3), torch.nn.AdaptiveAvgPool2d(1), torch.nn.Flatten())
     optimizer = torch.optim.SGD(model.parameters(), lr=0.5)

@@ -12,6 +12,8 @@ import sslice
 ROOT = Path(__file__).parents[1]
 NEEDS = {
     "data_loader": ["torch"],
+    "jpeg_loader": ["torch", "cv2"],
+    "text_collator": ["pyarrow"],
     "dask_blocks": ["distributed"],
     "onnx_slices": ["onnx", "onnxruntime"],
 }
