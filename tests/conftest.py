@@ -5,28 +5,23 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from machine import machine
 
 import sslice
-from sslice._engine import jobs
-from sslice._runtime import threads
+
+MODES = {
+    "one thread": {"threads": 1},
+    "threads": {"threads": 4},
+    "streaming": {"cache": 1},
+    "tiny tiles": {"threads": 3, "tile": 200},
+}
 
 
-@pytest.fixture(params=["one thread", "threads", "streaming", "tiny tiles"])
+@pytest.fixture(params=MODES)
 def mode(request):
-    """Each way that a job runs. Streaming is forced, since the cache may be of any size.
-
-    With tiny tiles on three threads, a small input crosses the borders that a large one does.
-    """
-    tiny = request.param == "tiny tiles"
-    count = sslice.get_num_threads()
-    sslice.set_num_threads(1 if request.param == "one thread" else 4)
-    traffic = jobs.set_streaming_traffic(0 if request.param == "streaming" else sys.maxsize)
-    tile, forced = jobs.force_tiles(200 if tiny else 0), threads.force_threads(3 if tiny else 0)
-    yield request.param
-    jobs.force_tiles(tile)
-    threads.force_threads(forced)
-    jobs.set_streaming_traffic(traffic)
-    sslice.set_num_threads(count)
+    """Each way that a job runs. With tiny tiles, a small input crosses the borders that a large one does."""
+    with machine(**{"cache": 1 << 50} | MODES[request.param]):
+        yield request.param
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import contextlib
 
-from sslice._engine import jobs
+from sslice._engine import hooks
 from sslice._runtime import threads as thread_hooks
 
 
@@ -10,20 +10,14 @@ from sslice._runtime import threads as thread_hooks
 def machine(cache=None, tile=None, threads=None):
     """Force the bytes of the last-level cache, the bytes of a tile, and the threads that share each job.
 
-    None leaves that setting as it is.
+    None leaves that setting as it is. Forced tiles or threads make every call large enough to share.
     """
-    if cache is not None:
-        previous_traffic = jobs.set_streaming_traffic(cache * 3 // 2)
-    if tile is not None:
-        previous_tile = jobs.force_tiles(tile)
-    if threads is not None:
-        previous_threads = thread_hooks.force_threads(threads)
+    settings = {"cache": cache, "largest_tile": tile, "shared_cost": 0 if tile or threads else None}
+    previous = hooks.set_machine(**{name: value for name, value in settings.items() if value is not None})
+    previous_threads = None if threads is None else thread_hooks.force_threads(threads)
     try:
         yield
     finally:
-        if cache is not None:
-            jobs.set_streaming_traffic(previous_traffic)
-        if tile is not None:
-            jobs.force_tiles(previous_tile)
+        hooks.set_machine(**previous)
         if threads is not None:
             thread_hooks.force_threads(previous_threads)

@@ -48,8 +48,8 @@ def flags_on(monkeypatch):
 )
 def test_the_cpu_check_is_compiled_with_the_vector_kernels_or_not_at_all(flags_on, platform, x86):
     flags = flags_on(platform)
-    assert "_baseline" in flags
-    assert ("_avx2" in flags, "_avx512" in flags, "-DX86_KERNELS" in flags["dispatch"]) == (x86, x86, x86)
+    assert "_entry_baseline" in flags
+    assert ("_entry_avx2" in flags, "_entry_avx512" in flags, "-DX86_KERNELS" in flags["dispatch"]) == (x86, x86, x86)
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
@@ -57,8 +57,8 @@ def test_the_cpu_check_is_compiled_with_the_vector_kernels_or_not_at_all(flags_o
 def test_only_the_intel_half_of_a_universal_build_gets_x86_flags(flags_on, half):
     flags = flags_on("macosx-10.13-universal2")
     for module, macro in {
-        "_avx2": "__F16C__",
-        "_avx512": "__AVX512VBMI__",
+        "_entry_avx2": "__F16C__",
+        "_entry_avx512": "__AVX512VBMI__",
         "dispatch": "X86_KERNELS",
     }.items():
         command = ["clang", "-target", "x86_64-apple-macos11", "-arch", half, *flags[module]]

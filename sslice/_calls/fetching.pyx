@@ -1,6 +1,6 @@
 """Read from a lazy array just what a batch's boxes need, so that the ordinary engine can go on from there."""
 
-from sslice._engine.batch cimport value_of
+from sslice._engine.batch cimport BoxAxis, value_of
 from sslice._indexing.padding cimport find_needed
 
 import numpy as np
@@ -14,6 +14,7 @@ cdef tuple fetch_boxes(lazy, const Batch* batch, Py_ssize_t first, Py_ssize_t co
     Return an array with an entry for each, and two of shape (count, rank): the lengths that each entry really
     holds, and the begin that gives the same box from so much.
     """
+    cdef const BoxAxis* axis
     cdef cnp.ndarray firsts = np.empty((count, batch.ndim), np.int64)
     cdef cnp.ndarray lengths = np.empty_like(firsts)
     cdef cnp.ndarray begins = np.empty_like(firsts)

@@ -4,16 +4,17 @@ cimport cython
 cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.sequence cimport PySequence_Check
-from libc.stdint cimport uint32_t
+from libc.stdint cimport int64_t, uint32_t
 
 from sslice._calls.arithmetic cimport Arithmetic
-from sslice._calls.buffers cimport ArrayKind
+from sslice._calls.buffers cimport NDARRAY, ArrayKind
 from sslice._calls.operands cimport Located, as_loaded, as_operand, locate
 from sslice._engine.batch cimport Batch, Column, zeros
 from sslice._engine.finishing cimport Recipe
 from sslice._engine.overlap cimport views_overlap
 from sslice._engine.view cimport View, list_strides
-from sslice._indexing.index cimport MAX_RANK
+from sslice._indexing.index cimport MAX_RANK, read_plain_integers
+from sslice._indexing.select cimport shape_tuple
 
 import numpy as np
 
@@ -36,6 +37,8 @@ cdef enum:
 cdef class Inputs:
     cdef const char* operation  # For messages, such as "stack: ".
     cdef list operands
+    cdef cnp.ndarray integers  # If every operand is a flat list of ints, their values end to end,
+    cdef cnp.ndarray ends  # and where each one ends.
     cdef Py_ssize_t count
     cdef ArrayKind kind  # Of the first.
     cdef int ndim
@@ -55,6 +58,53 @@ cdef class Inputs:
     cdef inline Py_ssize_t* row(self, Py_ssize_t number) noexcept:
         return self.rows + number * self.row_words
 
+    cdef inline cnp.dtype locate_one(self, Located* source, Py_ssize_t number):
+        if self.integers is None:
+            return locate(source, self.operands[number])
+        cdef Py_ssize_t start = (<Py_ssize_t*>self.ends.data)[number - 1] if number else 0
+        source.kind = NDARRAY
+        source.axes[0] = (<Py_ssize_t*>self.ends.data)[number] - start
+        source.view = View(self.integers.data + start * sizeof(int64_t), 1, &source.axes[0], NULL, sizeof(int64_t))
+        return self.integers.descr
+
+    cdef tuple shape_of(self, Py_ssize_t number):
+        cdef Located source
+        self.locate_one(&source, number)
+        return shape_tuple(source.view.ndim, source.view.lengths)
+
+    cdef bint read_integer_lists(self) except -1:
+        """Sentences of tokens go into one array, which is quicker and smaller than an array for each."""
+        cdef cnp.npy_intp total = 0, count = self.count
+        for x in self.operands:
+            if type(x) is not list:
+                return False
+            total += len(<list>x)
+        cdef cnp.ndarray integers = cnp.PyArray_EMPTY(1, &total, cnp.NPY_INT64, False)
+        cdef cnp.ndarray ends = cnp.PyArray_EMPTY(1, &count, cnp.NPY_INTP, False)
+        cdef Py_ssize_t end = 0
+        for number in range(count):
+            length = read_plain_integers(<int64_t*>integers.data + end, total - end, self.operands[number])
+            if length < 0:
+                return False
+            end += length
+            (<Py_ssize_t*>ends.data)[number] = end
+        if end:  # With no value at all, they are as empty lists are.
+            self.integers = integers
+            self.ends = ends
+        return end != 0
+
+    cdef int read_operands(self, bint loads_lazy_arrays) except -1:
+        """This may run Python code."""
+        for i in range(self.count):
+            x = self.operands[i]
+            if cnp.PyArray_CheckExact(x):
+                continue
+            if (type(x) is list or type(x) is tuple) and not x:
+                self.operands[i] = EMPTY_LIST
+            else:
+                self.operands[i] = as_loaded(as_operand(x)) if loads_lazy_arrays else as_operand(x)
+        return 0
+
     cdef int locate_all(self, bint converts) except -1:
         """Fill in the rows. This runs no Python code, so they hold until some is run."""
         cdef Located source
@@ -65,7 +115,7 @@ cdef class Inputs:
         self.unusual_strides = 0
         for number in range(self.count):
             operand = self.operands[number]
-            dtype = locate(&source, operand)
+            dtype = self.locate_one(&source, number)
             if number == 0:
                 self.start_rows(&source)
             elif source.view.ndim != self.ndim:
@@ -107,8 +157,8 @@ cdef class Inputs:
 
     cdef int refuse_shape(self, Py_ssize_t number, str rule) except -1:
         raise ValueError(
-            f"{self.operation.decode()}arrays[{number}] has shape {self.operands[number].shape}, but arrays[0] has "
-            f"shape {self.operands[0].shape}: {rule}"
+            f"{self.operation.decode()}arrays[{number}] has shape {self.shape_of(number)}, but arrays[0] has "
+            f"shape {self.shape_of(0)}: {rule}"
         )
 
     cdef Py_ssize_t number_dtype(self, cnp.dtype dtype, Py_ssize_t number, bint converts) except -1:
@@ -173,16 +223,10 @@ cdef Inputs read_inputs(arrays, const char* operation, bint loads_lazy_arrays):
     cdef list operands = list(arrays)
     if not operands:
         raise ValueError(f"{operation.decode()}arrays is empty, so the result has no shape")
-    for i in range(len(operands)):
-        x = operands[i]
-        if cnp.PyArray_CheckExact(x):
-            continue
-        if (type(x) is list or type(x) is tuple) and not x:
-            operands[i] = EMPTY_LIST
-        else:
-            operands[i] = as_loaded(as_operand(x)) if loads_lazy_arrays else as_operand(x)
     cdef Inputs inputs = Inputs.__new__(Inputs)
     inputs.operation = operation
     inputs.operands = operands
     inputs.count = len(operands)
+    if not inputs.read_integer_lists():
+        inputs.read_operands(loads_lazy_arrays)
     return inputs

@@ -74,8 +74,9 @@ cdef object apply_concatenate(arrays, axis, Arithmetic arithmetic, out):
     arithmetic = no_arithmetic if arithmetic is None else arithmetic
     target = None if out is None else as_target(out, inputs.operands[0])
     if axis is None:
-        locate(&first, inputs.operands[0])
-        inputs.operands = [flattened(operand) for operand in inputs.operands]
+        inputs.locate_one(&first, 0)
+        if inputs.integers is None:
+            inputs.operands = [flattened(operand) for operand in inputs.operands]
     inputs.locate_all(arithmetic.dtype is not None)
     cdef int joined = place_axis(&shape, given_axis, inputs.ndim, "concatenate: ")
     for i in range(inputs.ndim):
@@ -163,7 +164,7 @@ cdef class Stack:
         self.sized = -1 if shape is None else read_lengths(self.sizes, shape, "stack: ")
         if begin is None and flip is None:
             return 0
-        locate(&first, self.inputs.operands[0])
+        self.inputs.locate_one(&first, 0)
         each.ndim = 2
         each.lengths[0] = self.inputs.count
         each.lengths[1] = first.view.ndim
@@ -231,7 +232,7 @@ cdef class Stack:
         box = shape_tuple(self.inputs.ndim, <Py_ssize_t*>self.sizes)
         start = "" if self.begins is None else f" and begins at {tuple(self.begins[number].tolist())}"
         raise ValueError(
-            f"stack: arrays[{number}] has shape {self.inputs.operands[number].shape}, but its box has shape "
+            f"stack: arrays[{number}] has shape {self.inputs.shape_of(number)}, but its box has shape "
             f"{box}{start}: all must fill one shape, unless pad= says what goes in the rest"
         )
 

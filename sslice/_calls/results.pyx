@@ -55,9 +55,9 @@ cdef object divert_result(Located* result, cnp.dtype dtype):
 cdef object close_out(const Located* result, filled, cnp.dtype dtype, target, out):
     cdef Located located
     if filled is not target:
-        runs = runs_between_holes(dtype) or ((0, dtype.itemsize),)
+        runs = runs_between_holes(dtype)
         locate_out(&located, dtype, result.view.ndim, result.view.lengths, target)  # Python may have run since.
-        for offset, length in runs:
+        for offset, length in ((0, dtype.itemsize),) if runs is None else runs:
             copy_part_of_items(&result.view, &located.view, offset, length)
     mark_written(target)
     return out
@@ -73,8 +73,8 @@ cdef int copy_part_of_items(const View* source, const View* target, Py_ssize_t o
     cdef Py_ssize_t target_strides[MAX_RANK]
     list_strides(source_strides, source)
     list_strides(target_strides, target)
-    cdef View read = View(source.data + offset, source.ndim, source.lengths, source_strides, length)
-    cdef View written = View(target.data + offset, target.ndim, target.lengths, target_strides, length)
+    cdef View read = View(source.data + offset, source.ndim, source.lengths, &source_strides[0], length)
+    cdef View written = View(target.data + offset, target.ndim, target.lengths, &target_strides[0], length)
     return transfer(&read, NULL, &written, NULL, NULL, True)
 
 

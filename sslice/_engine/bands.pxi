@@ -4,12 +4,14 @@
 # because its boxes may overlap: within a band they keep their order, and no two threads write one element.
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
+from libc.math cimport ceil
 
 from sslice._engine.batch cimport Batch, BoxAxis, Column, value_of
 from sslice._engine.frame cimport Box, Frame, locate_box, widest_axis
 from sslice._engine.running cimport machine
 from sslice._engine.schedule cimport Bands, Schedule
 from sslice._engine.view cimport span_of
+from sslice._kernels.checks cimport own_frame
 from sslice._kernels.loop cimport LINE, magnitude
 from sslice._kernels.plan.tables cimport MAX_TAPS
 
@@ -40,7 +42,7 @@ cdef inline int choose_bands(Schedule* schedule) except -1:
     return 0
 
 
-cdef void choose_joined_bands(Schedule* schedule) noexcept:
+cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef double nbytes = schedule.usage.traffic.written
@@ -112,7 +114,7 @@ cdef Py_ssize_t choose_height(const Schedule* schedule, const BoxAxis* axis, Hul
     cdef double cuts = max(written / batch.count / least_cut, 1.0 / RARE_CUTS)
     cuts = min(cuts, ENTRIES_PER_BOX - 2 + <double>FREE_ENTRIES / batch.count)
     height = max(hull.length / count, length / cuts if length > 1 else 1.0)
-    return <Py_ssize_t>min(height + 0.999, <double>hull.length)
+    return <Py_ssize_t>min(ceil(height), <double>hull.length)
 
 
 cdef inline Hull bands_of(const Bands* bands, const BoxAxis* axis, Py_ssize_t box, double per_row) noexcept:

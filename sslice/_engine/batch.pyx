@@ -18,6 +18,7 @@ from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, 
 from sslice._engine.traffic cimport Estimate, add_pieces, may_fault, no_traffic
 from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
 from sslice._indexing.padding cimport CONSTANT, NO_PADDING, TRIM
+from sslice._kernels.checks cimport own_frame
 from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport Loop, extend_loop, magnitude, start_loop
 from sslice._kernels.plan.job cimport NEAR_BYTES, Usage, is_past_the_cache
@@ -41,15 +42,17 @@ ZERO = 0
 cdef int run_batch(const Batch* batch) except -1:
     if not batch.packed.itemsize or not count_elements(&batch.packed):
         return 0
-    cdef Schedule schedule
     cdef Estimate estimate
-    start_schedule(&schedule, batch)
-    estimate_traffic(&estimate, &schedule)
-    describe_usage(&schedule, &estimate)
+    cdef Schedule* schedule = <Schedule*>malloc(sizeof(Schedule))  # The stack must be left to the copying.
+    if not schedule:
+        raise MemoryError()
+    start_schedule(schedule, batch)
+    estimate_traffic(&estimate, schedule)
+    describe_usage(schedule, &estimate)
     try:
-        run_schedule(&schedule, may_fault(&estimate))
+        run_schedule(schedule, may_fault(&estimate))
     finally:
-        end_schedule(&schedule)
+        end_schedule(schedule)
     return 0
 
 
@@ -121,6 +124,7 @@ cdef inline void end_schedule(Schedule* schedule) noexcept:
     PyMem_Free(schedule.marks)
     PyMem_Free(schedule.starts)
     PyMem_Free(schedule.bands.ends)
+    free(schedule)
 
 
 cdef bint has_no_gaps(const View* view) noexcept:
@@ -137,7 +141,7 @@ cdef bint has_no_gaps(const View* view) noexcept:
     return True
 
 
-cdef inline void add_boxes(Estimate* estimate, const Frame* frame, Py_ssize_t number, Py_ssize_t count) noexcept:
+cdef own_frame add_boxes(Estimate* estimate, const Frame* frame, Py_ssize_t number, Py_ssize_t count) noexcept:
     """Count so many boxes that are like this one. None reads, or pastes, more than its array has."""
     cdef const Batch* batch = frame.batch
     cdef const Recipe* recipe = batch.recipes + value_of(batch.recipe, number)
@@ -180,7 +184,7 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
     schedule.cost = <Py_ssize_t>min(cost, 2.0 ** 60)
     schedule.streams = machine.streams and is_past_the_cache(&estimate.traffic, &machine)
     schedule.usage = Usage(
-        traffic=estimate.traffic,
+        traffic=&estimate.traffic,
         pieces=batch.count,
         divided=False,
         cold=has_scattered_source and span_of(batch.array) > NEAR_BYTES,

@@ -124,10 +124,18 @@ cdef inline Reach spare_span(const Addresses* addresses) noexcept nogil:
 
 
 cdef void check_read(Reach reach) noexcept nogil:
-    """What is not in an input must be real memory: the constant that pads, or the spare room."""
-    for i in range(span_count):
-        if is_within(reach, spans[i]):
-            return
+    """Inputs whose spans overlap are parts of one array, so a read may run from one into the next.
+
+    What is in no input must be real memory: the constant that pads, or the spare room.
+    """
+    cdef Py_ssize_t covered = reach.first, before = reach.first - 1
+    while before < covered < reach.end:
+        before = covered
+        for i in range(span_count):
+            if spans[i].first <= covered < spans[i].end:
+                covered = spans[i].end
+    if covered >= reach.end:
+        return
     page = <size_t>reach.first // PAGE * PAGE
     if msync(<void*>page, reach.end - page, MS_ASYNC) != 0:
         note("a read leaves its array")

@@ -1,4 +1,4 @@
-from sslice._engine.batch cimport Batch, value_of
+from sslice._engine.batch cimport Batch, BoxAxis, value_of
 from sslice._engine.schedule cimport Schedule
 
 cdef int rehearse(Schedule* schedule) except -1
@@ -8,6 +8,7 @@ cdef void copy_bands(const void* schedule, Py_ssize_t first, Py_ssize_t last) no
 
 cdef inline bint are_alike(const Batch* batch, Py_ssize_t box, Py_ssize_t other) noexcept nogil:
     """Whether two boxes have the same lengths, strides and recipe."""
+    cdef const BoxAxis* axis
     for i in range(batch.ndim):
         axis = &batch.axes[i]
         if value_of(axis.length, box) != value_of(axis.length, other):

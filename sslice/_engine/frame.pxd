@@ -110,17 +110,17 @@ cdef inline void build_frame(Frame* frame, const Batch* batch) noexcept nogil:
         frame.axes[place] = added
 
     cdef NumberingAxis* last = &frame.numbering[0]
-    last[0] = NumberingAxis(1, no_place())
+    last.count = 1
+    last.step = no_place()
     for i in range(batch.numbering_axes - 1, -1, -1):
         count = batch.packed.lengths[batch.first_numbering_axis + i]
         step = step_along(batch, packed_strides, batch.first_numbering_axis + i)
-        if last.count == 1:
-            last[0] = NumberingAxis(count, step)
-        elif count == 1 or is_same_place(step, scaled(&last.step, last.count)):
+        if count == 1 or (last.count > 1 and is_same_place(step, scaled(&last.step, last.count))):
             last.count *= count
         else:
-            last += 1
-            last[0] = NumberingAxis(count, step)
+            last += last.count > 1
+            last.count = count
+            last.step = step
     frame.numbering_count = last - &frame.numbering[0] + 1
 
 
@@ -200,6 +200,7 @@ cdef inline int widest_axis(const Box* box, int first) noexcept nogil:
     That is the one that spans the most elements on its nearer side. For pixels that become planes it is the
     rows: the channels are neighbours in the source, and the columns in the target.
     """
+    cdef const Side* side
     cdef int widest = -1
     cdef double span, most = 0
     for axis in range(first, box.ndim):

@@ -7,7 +7,7 @@ from libc.stdlib cimport free, malloc
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
-from sslice._engine.frame cimport Box, Frame, locate_box
+from sslice._engine.frame cimport Box, Frame, FrameAxis, locate_box
 from sslice._engine.running cimport plan_job, run_job
 from sslice._engine.schedule cimport Schedule, SharedPlan
 from sslice._engine.view cimport count_elements
@@ -25,6 +25,7 @@ cdef struct Interleaving:
     Py_ssize_t pitch  # The target's bytes in an item.
     JoinedItem item
     const char* sources[MAX_TAPS]
+    Box box
     SharedPlan shared
 
 
@@ -77,6 +78,7 @@ cdef bint trace_box(Interleaving* joined, const Box* box) noexcept:
 
 cdef void build_outer_loop(Loop* loop, Interleaving* joined, const Frame* frame) noexcept:
     """The axes outside the item, merged where every source allows. The sources' strides then follow them."""
+    cdef const FrameAxis* axis
     cdef JoinedItem* item = &joined.item
     cdef Axis* last = &loop.axes[0]
     cdef bint merges
@@ -100,6 +102,7 @@ cdef void build_outer_loop(Loop* loop, Interleaving* joined, const Frame* frame)
 
 cdef bint find_item(Interleaving* joined, const Frame* frame) noexcept:
     """Whether the target is a long row of short items with no gaps, each of which has some of every box."""
+    cdef const FrameAxis* axis
     cdef const Batch* batch = frame.batch
     cdef Py_ssize_t items = 1, pitch = frame.numbering[0].count * frame.numbering[0].step.packed
     joined.inner = joined.outer = 0
@@ -125,11 +128,10 @@ cdef bint interleave(Interleaving* joined, const Schedule* schedule, bint faults
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef Loop* loop = &joined.shared.job.loop
-    cdef Box box
     joined.item.count = 0
     for number in range(batch.count):
-        locate_box(&box, frame, number)
-        if not trace_box(joined, &box):
+        locate_box(&joined.box, frame, number)
+        if not trace_box(joined, &joined.box):
             return False
     build_outer_loop(loop, joined, frame)
     loop.target_item = joined.pitch

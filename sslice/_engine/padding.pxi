@@ -21,8 +21,8 @@ from sslice._engine.schedule cimport Schedule
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.padding cimport CONSTANT, TRIM, Padding, next_range, period_of
 from sslice._indexing.select cimport Range
-from sslice._kernels.checks cimport expect
-from sslice._kernels.loop cimport Loop, magnitude
+from sslice._kernels.checks cimport expect, own_frame
+from sslice._kernels.loop cimport magnitude
 from sslice._kernels.plan.job cimport SPARE_BYTES, TILE_MOVES
 from sslice._kernels.scratch cimport spare_room
 
@@ -66,6 +66,7 @@ cdef inline bint touches_array(const Box* box) noexcept nogil:
 
 cdef inline void describe_inside(Copier* copier, const Box* box) noexcept nogil:
     """Make the piece the part of the box that is inside its array. There must be some."""
+    cdef const Side* side
     cdef char* array = box.array
     cdef Place place = box.place
     copier.piece.recipe = box.recipe
@@ -92,10 +93,8 @@ cdef inline void describe_whole(
 
 
 cdef inline void take_piece(Copier* copier, bint assembles) noexcept nogil:
-    cdef Loop loop
     if assembles:  # The pieces are small and lie in the cache, so they get no plan.
-        build_piece_loop(&loop, &copier.piece)
-        runner.move(&loop, &copier.addresses, False)
+        runner.move(build_piece_loop(&copier.job.loop, copier), &copier.addresses, False)
     else:
         run_piece(copier, whole())
 
@@ -165,6 +164,7 @@ cdef void fill_slab(Copier* copier, const Box* box, const Py_ssize_t* lengths, P
 
 cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
     """Write the constant wherever the box is outside: a slab at each end of each axis, outermost first."""
+    cdef const Side* side
     cdef Py_ssize_t lengths[MAX_RANK]
     cdef Place place = box.place, after_place
     for axis in range(box.ndim):
@@ -187,8 +187,8 @@ cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
             return
 
 
-cdef char* assemble(Copier* copier, const Box* box, Py_ssize_t* strides) noexcept nogil:
-    """Put the box together in the spare room. Give its strides there, and return its first element.
+cdef own_frame assemble(Copier* copier, const Box* box, char** start, Py_ssize_t* strides) noexcept nogil:
+    """Put the box together in the spare room. Give its first element there, and its strides.
 
     Its axes keep the order and the direction that they have in the array, so that its rows are plain copies.
     """
@@ -220,15 +220,16 @@ cdef char* assemble(Copier* copier, const Box* box, Py_ssize_t* strides) noexcep
             first += (side.length - 1) * dense
         dense *= side.length
     if copier.rehearsed:
-        return NULL
+        return
     expect(dense <= SPARE_BYTES and copier.schedule.usage.assembles, "a box overruns the spare room")
     raw.packed = spare_room(copier.addresses.scratch)
     copy_pieces(copier, &raw, True)
-    return raw.packed + first
+    start[0] = raw.packed + first
 
 
 cdef inline bint is_readable(const Schedule* schedule, const Box* box) noexcept nogil:
     """Whether a box that is mostly inside reaches only other elements of its array, such as the next row's."""
+    cdef const Side* side
     cdef Py_ssize_t lowest = 0, highest = 0, first, last
     for axis in range(box.ndim):
         side = &box.sides[axis]
@@ -243,6 +244,7 @@ cdef inline bint is_readable(const Schedule* schedule, const Box* box) noexcept 
 
 cdef inline bint has_short_rows(const Box* box) noexcept nogil:
     """Whether an edge cuts the box into many short rows, which need more than a plain copy each."""
+    cdef const Side* side
     cdef Py_ssize_t row = 1, elements = count_box_elements(box)
     cdef bint is_contiguous = True
     for axis in range(box.ndim):
@@ -272,7 +274,7 @@ cdef inline void copy_by_route(Copier* copier, const Box* box, Route route) noex
         copy_pieces(copier, box, False)
         return
     if route == ASSEMBLED:
-        array = assemble(copier, box, strides)
+        assemble(copier, box, &array, strides)
         copier.addresses.ahead = 0
     else:
         for axis in range(box.ndim):

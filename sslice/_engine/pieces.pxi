@@ -14,6 +14,7 @@ from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport (
     OFFSET,
     SCALE,
+    Broadcast,
     Loop,
     count_items,
     end_broadcast,
@@ -90,27 +91,35 @@ cdef inline void address(
         copier.addresses.coefficients[which] = coefficient_at(recipe, which, place.coefficients[which])
 
 
-cdef inline void build_piece_loop(Loop* loop, const Geometry* piece) noexcept nogil:
+cdef inline Loop* build_piece_loop(Loop* loop, Copier* copier) noexcept nogil:
+    """`loop` may be that of the copier's own job, which is then no longer good for the latest piece."""
+    cdef const Geometry* piece = &copier.piece
+    copier.latest.recipe = NULL
     start_loop(loop, piece.recipe.source_size, piece.recipe.target_size)
     for i in range(piece.ndim):
         extend_loop(loop, piece.axes[i].count, piece.axes[i].source, piece.axes[i].target)
+    return loop
 
 
-cdef inline void build_piece_job(Job* job, const Schedule* schedule, const Geometry* piece) noexcept nogil:
-    """Fill in the job's loop, for a plan to cut."""
-    build_piece_loop(&job.loop, piece)
-    if schedule.frame.batch.coefficient_strides:
-        for i in range(piece.ndim):
-            axis = &piece.axes[i]
-            extend_broadcast(&job.loop.broadcast, axis.count, axis.coefficients[SCALE], axis.coefficients[OFFSET])
-        end_broadcast(&job.loop.broadcast)
+cdef inline void build_piece_job(Job* job, Copier* copier) noexcept nogil:
+    """Fill in the job's loop with its coefficients, for a plan to cut."""
+    cdef const PieceAxis* axis
+    cdef Broadcast* broadcast = &build_piece_loop(&job.loop, copier).broadcast
+    if copier.schedule.frame.batch.coefficient_strides:
+        for i in range(copier.piece.ndim):
+            axis = &copier.piece.axes[i]
+            extend_broadcast(broadcast, axis.count, axis.coefficients[SCALE], axis.coefficients[OFFSET])
+        end_broadcast(broadcast)
 
 
 cdef inline bint is_same_geometry(const Geometry* first, const Geometry* second) noexcept nogil:
+    cdef const PieceAxis* own
+    cdef const PieceAxis* other
     if first.recipe != second.recipe or first.ndim != second.ndim:
         return False
     for i in range(first.ndim):
-        own, other = &first.axes[i], &second.axes[i]
+        own = &first.axes[i]
+        other = &second.axes[i]
         if own.count != other.count or own.source != other.source or own.target != other.target:
             return False
         for which in range(2):
@@ -138,7 +147,7 @@ cdef inline const Job* job_of_equal_piece(const Copier* copier) noexcept nogil:
 cdef inline const SharedPlan* find_suitable_plan(Copier* copier) noexcept nogil:
     """This leaves the piece's loop in the copier's job."""
     cdef const SharedPlan* shared = copier.schedule.plans
-    build_piece_job(&copier.job, copier.schedule, &copier.piece)
+    build_piece_job(&copier.job, copier)
     while shared and not (shared.geometry.recipe == copier.piece.recipe and suits(&shared.plan, &copier.job.loop)):
         shared = shared.next
     return shared
@@ -151,7 +160,7 @@ cdef const Job* cut_own_job(Copier* copier) noexcept nogil:
         shared = copier.schedule.fallbacks
         while shared.geometry.recipe != copier.piece.recipe:
             shared = shared.next
-        build_piece_job(&copier.job, copier.schedule, &copier.piece)
+        build_piece_job(&copier.job, copier)
         cut_into_tiles(&copier.job, &shared.plan)
     if CHECKED:
         fault = find_fault(&copier.job, &machine)
@@ -162,7 +171,7 @@ cdef const Job* cut_own_job(Copier* copier) noexcept nogil:
 
 cdef inline bint is_slight(const Schedule* schedule, const Loop* loop) noexcept nogil:
     """Whether a plain copy of a piece would gain nothing from a plan."""
-    if is_fill(loop):
+    if is_fill(loop) or (loop.ndim and loop.axes[0].source == 0 and loop.axes[0].target != loop.item):
         return True
     if not needs_no_plan(loop):
         return False
@@ -184,7 +193,7 @@ cdef const Job* add_plan(Copier* copier) noexcept nogil:
     schedule.plan_count += 1
 
     copy_geometry(&shared.geometry, &copier.piece)
-    build_piece_job(&shared.job, schedule, &copier.piece)
+    build_piece_job(&shared.job, copier)
     cdef Usage usage = schedule.usage
     cdef double nbytes = count_items(&shared.job.loop) * shared.job.loop.target_item
     usage.pieces = <Py_ssize_t>max(min(usage.traffic.written / nbytes, <double>usage.pieces), 1.0)
@@ -194,14 +203,12 @@ cdef const Job* add_plan(Copier* copier) noexcept nogil:
 
 cdef void run_piece(Copier* copier, Share share) noexcept nogil:
     """Threads that share a piece each come to the same job for it, and take their share of its tiles."""
-    cdef Loop loop
     cdef const Job* job = job_of_equal_piece(copier)
     copier.pieces_left -= 1
     if not job and not copier.piece.recipe.finish.count and is_whole(share):
-        build_piece_loop(&loop, &copier.piece)
-        if is_slight(copier.schedule, &loop):
+        if is_slight(copier.schedule, build_piece_loop(&copier.job.loop, copier)):
             if not copier.rehearsed:
-                runner.move(&loop, &copier.addresses, copier.schedule.streams)
+                runner.move(&copier.job.loop, &copier.addresses, copier.schedule.streams)
             return
     if copier.rehearsed:
         if not job and copier.schedule.plan_count < MOST_PLANS and not find_suitable_plan(copier):

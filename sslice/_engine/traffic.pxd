@@ -26,7 +26,10 @@ cdef inline Py_ssize_t footprint(const Loop* loop, bint of_target, Py_ssize_t un
 
 
 cdef inline Estimate no_traffic() noexcept nogil:
-    return Estimate(Traffic(0, 0), 0, 0)
+    cdef Estimate estimate
+    estimate.traffic.read = estimate.traffic.written = 0
+    estimate.source_pages = estimate.target_pages = 0
+    return estimate
 
 
 cdef inline void add_pieces(Estimate* estimate, const Loop* loop, double count) noexcept nogil:

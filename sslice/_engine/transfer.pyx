@@ -70,7 +70,7 @@ cdef inline int run_loop(Job* job, const Addresses* addresses, const Finish* fin
 
     cdef KernelPlan plan
     cdef Usage usage = Usage(
-        traffic=estimate.traffic,
+        traffic=&estimate.traffic,
         pieces=1,
         divided=True,
         cold=False,

@@ -7,6 +7,8 @@ cdef extern from "checks.h" nogil:
 
 cdef extern from * nogil:
     ctypedef long long int128 "__int128"
+    # As a result type, this keeps a function's large frame off the stack of its caller's other calls.
+    ctypedef void own_frame "__attribute__((noinline)) void"
     bint multiply_overflows "__builtin_mul_overflow"(Py_ssize_t, Py_ssize_t, Py_ssize_t* product)
     bint add_overflows "__builtin_add_overflow"(Py_ssize_t, Py_ssize_t, Py_ssize_t* total)
     int trailing_zeros "__builtin_ctzll"(unsigned long long nonzero)

@@ -44,7 +44,7 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define load(p) (*(const Unaligned *)(p))
 #define word_at(T, p) (((const struct __attribute__((packed, may_alias)) { T value; } *)(p))->value)
 #define load_word(p, n) ((n) == 8 ? word_at(long long, p) : (n) == 4 ? word_at(uint32_t, p) : (n) == 2 ? word_at(uint16_t, p) : word_at(uint8_t, p))
-#define load_part(p, n) ((n) > 8 ? load_lanes_part(p, n) : (Vector){load_word(p, n)})
+#define load_part(p, n) ((n) > 8 ? (Vector)load_lanes_part(p, n) : (Vector){load_word(p, n)})
 #define store(p, v) ((void)(*(Unaligned *)(p) = (v)))
 #if VECTOR == 32
 #define where(mask, a, b) ((__typeof__(a))_mm256_blendv_epi8((Vector)(b), (Vector)(a), (Vector)(mask)))

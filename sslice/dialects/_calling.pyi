@@ -7,7 +7,7 @@ from typing_extensions import disjoint_base
 from sslice._interop.types import Data, Out, Torch
 from sslice._tensor import Tensor
 
-def with_shape(x: Any) -> Any: ...
+def with_shape(x: Any) -> tuple[Any, tuple[int, ...]]: ...
 
 @disjoint_base
 class PlanCaller:

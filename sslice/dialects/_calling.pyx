@@ -15,12 +15,16 @@ cdef enum:
     PLANS_KEPT = 256
 
 
-cpdef with_shape(x):
-    """`x` itself if it tells its shape, so that the result is of its kind and only what is needed is read."""
+cpdef tuple with_shape(x):
+    """Return `x` and its shape. It is read only if it cannot tell its shape, so that it may stay lazy."""
     shape = getattr(x, "shape", None)
     if isinstance(shape, tuple) and all([isinstance(size, int) for size in shape]):
-        return x
-    return as_array(x)
+        return x, shape
+    lazy = as_lazy(x)
+    if lazy is not None:
+        return x, lazy.shape
+    array = as_array(x)
+    return array, array.shape
 
 
 @cython.auto_pickle(False)
@@ -39,8 +43,8 @@ cdef class PlanCaller:
         """Copy the slice of `x` into a new array of its kind, or into `out`."""
         plan = self.latest_plan(<cnp.ndarray>x) if cnp.PyArray_CheckExact(x) else None
         if plan is None:
-            x = with_shape(x)
-            plan = self.plan_for(x.shape)
+            x, shape = with_shape(x)
+            plan = self.plan_for(shape)
         return plan(x) if out is None else plan(x, out=out)
 
     cdef object latest_plan(self, cnp.ndarray x):

@@ -240,6 +240,6 @@ def test_a_pad_is_rounded_only_once():
 def test_a_pad_is_what_the_result_holds():
     x, offset = np.uint8([[10], [20]]), np.float32([[-1], [-2]])
     options = {"axes": 1, "dtype": "f4", "scale": 0.5, "offset": offset}
-    assert sslice.crop(x, 0, 2, pad=-300, **options).tolist() == [[4, -300], [8, -300]]
+    assert sslice.crop(x, 0, 2, pad=-300.0, **options).tolist() == [[4, -300], [8, -300]]
     assert sslice.crop(x, 0, 2, pad=offset, **options).tolist() == [[4, -1], [8, -2]]
     assert sslice.crop(x, 0, 3, pad=[7, 8, 9], **options).tolist() == [[4, 8, 9], [8, 8, 9]]

@@ -59,9 +59,9 @@ REFUSALS = {
     ValueError: [
         ("copy(x, f, scale=three, out=out)", r"shape \(3,\).* \(3, 4\).*\(3, 1\), as scale\[:, None\]"),
         ("copy(x, f, offset=np.ones(5), out=out)", r"offset has shape \(5,\).* \(3, 4\).*offset\[:, None\]"),
-        ("copy(x, f, scale=x, out=out)", r"shape \(3, 4\).*one axis only"),
+        ("copy(x, f, scale=x.T, out=out)", r"shape \(4, 3\).* \(3, 4\).*1 or the result's"),
         ("copy(x, f, scale=np.ones((1, 1, 1)), out=out)", r"\(1, 1, 1\).* \(3, 4\): it has more axes"),
-        ("copy(x, f, scale=three[:, None], offset=x[0], out=out)", "axes 0 and 1.*one axis"),
+        ("copy(x, f, scale=three[:, None], offset=x[:2], out=out)", r"offset has shape \(2, 4\)"),
         ("copy(x, f, out=out[1:])", r"out has shape \(2, 4\)"),
         ("crop(x, [[0, 0], [0]], [1, 1])", "begin is ragged"),
         ("crop(x, [0], [3, 4], out=same)", r"begin has shape \(1,\), but needs shape \(\.\.\., 2\)"),

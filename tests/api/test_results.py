@@ -34,8 +34,8 @@ def mapped(x, folder):
         (lambda x, _: x.view(np.recarray), np.ndarray),
         (mapped, np.ndarray),
         (lambda x, _: Tensor(x), Tensor),
-        (lambda x, _: memoryview(x), Tensor),
-        (lambda x, _: [list(row) for row in x], Tensor),
+        (lambda x, _: memoryview(x), np.ndarray),
+        (lambda x, _: [list(row) for row in x], np.ndarray),
     ],
     ids=["ndarray", "strided", "subclass", "memmap", "Tensor", "buffer", "list"],
 )
@@ -62,7 +62,7 @@ def test_rank_0_and_empty_results_are_arrays_too():
         assert type(sslice.copy(x)) is np.ndarray
         assert_same(sslice.copy(x), x)
     for x in (np.float32(2), 2, b"ab", array.array("h", [1])):
-        assert type(sslice.copy(x)) is Tensor
+        assert type(sslice.copy(x)) is np.ndarray
 
 
 def test_an_array_can_be_frozen_and_thawed():

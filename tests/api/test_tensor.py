@@ -21,7 +21,11 @@ def test_slicing_moves_the_bits_of_any_dtype(dtype):
     result = Tensor(x)[::-2, 1:]
     assert result.dtype == x.dtype == np.asarray(result).dtype
     bits = f"V{x.itemsize}"
-    assert_same(result.numpy().view(bits), x.view(bits)[::-2, 1:])
+    expected = x.view(bits)[::-2, 1:].copy()
+    if dtype is PADDED:  # The bytes between the fields are zeroed.
+        expected = np.zeros(result.shape, dtype)
+        expected["a"] = x["a"][::-2, 1:]
+    assert_same(result.numpy().view(bits), expected.view(bits))
 
 
 def test_items_of_no_bytes():

@@ -274,7 +274,7 @@ def test_only_what_is_needed_is_read_from_an_array_on_disk():
     x = OnDisk()
     result = onnx.Slice([5], [7])(x)
     assert x.read == 8
-    assert type(result) is type(copy(x))
+    assert type(result) is np.ndarray
     assert_same(result, arange(100, 4)[5:7])
 
 

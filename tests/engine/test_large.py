@@ -3,18 +3,17 @@
 import numpy as np
 import pytest
 from arrays import SEED, assert_same, noise
+from machine import machine
 
 import sslice
-from sslice._engine import jobs
 
 pytestmark = pytest.mark.process
 
 
 @pytest.fixture(autouse=True)
 def laptop_cache():
-    previous = jobs.set_streaming_traffic(12 << 20)
-    yield
-    jobs.set_streaming_traffic(previous)
+    with machine(cache=8 << 20):
+        yield
 
 
 @pytest.mark.parametrize(("turn", "dtype"), [(np.transpose, "f8"), (np.rot90, "f4")])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sslice._engine.loop import describe
+from sslice._engine.axes import describe
 
 
 @pytest.mark.parametrize(

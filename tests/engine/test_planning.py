@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from machine import machine
 
 import sslice
-from sslice._engine import jobs
+from sslice._engine import hooks
 
 MIB = 1 << 20
 PERMUTES = sslice.config().vectors not in ("SSE2", "portable")
@@ -13,18 +14,17 @@ STREAMS = sslice.config().vectors not in ("NEON", "portable")
 
 @pytest.fixture
 def planned():
-    """Run a call, and return the jobs that it prepared. The cache is taken to be of 4 MiB."""
+    """Run a call, and return a record of each plan that ran. The cache is taken to be of 4 MiB."""
 
     def run(function, *arguments, **keywords):
         records = []
-        jobs.record_jobs(records)
+        hooks.record_runs(records)
         function(*arguments, **keywords)
         return records
 
-    traffic = jobs.set_streaming_traffic(6 * MIB)
-    yield run
-    jobs.record_jobs(None)
-    jobs.set_streaming_traffic(traffic)
+    with machine(cache=4 * MIB):
+        yield run
+    hooks.record_runs(None)
 
 
 def blank(shape, dtype="u1"):
@@ -39,7 +39,7 @@ PLANES = blank((3, 120, 160), "f4")
 @pytest.mark.parametrize(
     ("view", "keywords", "steps", "basic_steps"),
     [
-        (PIXELS[10:100, 20:140], {}, "runs", "runs"),
+        (blank((480, 640, 3))[10:400, 20:540], {}, "runs", "runs"),
         (PIXELS[..., ::-1], {}, "shuffle", "items"),
         (PIXELS[:, ::-1], {}, "shuffle", "items"),
         (PIXELS[..., 1], {}, "shuffle", "items"),
@@ -68,7 +68,7 @@ def test_the_kernels_of_a_copy(planned, view, keywords, steps, basic_steps):
 
 
 @pytest.mark.parametrize(
-    ("nbytes", "tiles", "threads", "prefetching", "streaming"),
+    ("nbytes", "tiles", "offered", "prefetching", "streaming"),
     [
         (4096, 1, False, False, False),
         (MIB // 2, 32, True, False, False),
@@ -76,10 +76,11 @@ def test_the_kernels_of_a_copy(planned, view, keywords, steps, basic_steps):
         (4 * MIB, 256, True, True, STREAMS),
     ],
 )
-def test_what_follows_from_the_size(planned, nbytes, tiles, threads, prefetching, streaming):
+def test_what_follows_from_the_size(planned, nbytes, tiles, offered, prefetching, streaming):
     (job,) = planned(sslice.square, blank(nbytes))
+    assert job.pop("threads")
     assert job == dict(
-        steps="square", tiles=tiles, threads=threads, prefetching=prefetching, streaming=streaming
+        steps="square", tiles=tiles, offered=offered, prefetching=prefetching, streaming=streaming
     )
 
 
@@ -104,8 +105,8 @@ def test_a_crop_plans_once_for_each_kind_of_box(planned, count):
 
     assert count_jobs(inside) == 1
     assert count_jobs(inside, flip=alternate) == 2
-    assert count_jobs(some_outside, pad="edge") == 3  # a cell has two
-    assert count_jobs(some_outside, pad="edge", flip=alternate) == 6
+    assert count_jobs(some_outside, pad="edge") == 2  # The other is the plain moves that assemble a box.
+    assert count_jobs(some_outside, pad="edge", flip=alternate) == 3
 
 
 @pytest.mark.parametrize(
@@ -133,3 +134,42 @@ def test_tiny_boxes_are_columns(planned, size, keywords, steps):
 )
 def test_a_join_along_a_short_last_axis_is_one_shuffle(planned, function, arrays):
     assert [job["steps"] for job in planned(function, arrays, -1)] == ["joined"]
+
+
+@pytest.mark.parametrize(
+    ("index", "steps"), [(np.s_[4], "block"), (np.s_[5:9, 10:50], "move"), (np.s_[5, :4, ::-1], "move")]
+)
+def test_a_small_copy_needs_no_plan(planned, index, steps):
+    aligned = sslice.copy(PIXELS)  # At some distances from its source, a block is moved in another way.
+    assert [job["steps"] for job in planned(sslice.copy, aligned[index])] == [steps]
+
+
+def test_a_plain_stack_shares_one_plan(planned):
+    assert [job["steps"] for job in planned(sslice.stack, list(blank((50, 4000))))] == ["runs"]
+
+
+def test_rows_that_differ_only_in_length_share_a_plan(planned):
+    rows = [blank(length, "i4") for length in range(300, 500)]
+    assert {job["steps"] for job in planned(sslice.stack, rows, pad=0, dtype="f4")} <= {"convert", "move"}
+
+
+@pytest.mark.skipif(not PERMUTES, reason="needs a byte permute")
+def test_images_of_unequal_sizes_share_a_plan(planned):
+    images = [blank((200 + i, 300 - i, 3)).transpose(2, 0, 1) for i in range(20)]
+    with machine(cache=1 << 30):
+        jobs = planned(sslice.stack, images, pad=0, dtype="f4")
+    # The widest image fills its rows, which makes it another loop.
+    assert sorted(job["steps"] for job in jobs) == ["move", "picked", "picked"]
+
+
+def test_flips_along_many_axes_make_a_bounded_number_of_plans(planned):
+    flip = np.random.default_rng(0).random((2000, 12)) < 0.5
+    jobs = planned(sslice.crop, blank((2,) * 12), np.zeros(flip.shape, int), [2] * 12, flip=flip)
+    assert len(jobs) <= 18  # Beside the 16 shared plans are the fallback and the plain moves.
+
+
+@pytest.mark.skipif(not sslice.config().openmp, reason="needs OpenMP")
+def test_forced_threads_each_run_tiles(planned):
+    with machine(threads=3):
+        (job,) = planned(sslice.square, blank(MIB))
+    assert job["offered"] and len(job["threads"]) == 3

@@ -92,7 +92,7 @@ def test_jax_arrays_and_dtypes():
     jnp = pytest.importorskip("jax.numpy")
     x, begin = jnp.arange(6, dtype=jnp.bfloat16), jnp.array([1, 5])
     result = sslice.crop(x, begin, 2, flip=begin < 2, pad=x[3], dtype=jnp.float32, scale=x[1:3])
-    assert type(result) is sslice.Tensor
+    assert type(result) is np.ndarray
     assert_same(result, np.float32([[2, 2], [5, 3]]))
     assert_same(sslice.stack([begin, x[:2]], dtype=jnp.bfloat16), np.array([[1, 5], [0, 1]], x.dtype))
     with pytest.raises(ValueError, match="read-only"):

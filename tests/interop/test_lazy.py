@@ -8,7 +8,7 @@ import pytest
 from arrays import CALLS, SEED, arange, assert_same, random_slice
 
 import sslice
-from sslice import Plan, Tensor, dialects
+from sslice import Plan, dialects
 
 
 class Chunked:
@@ -38,11 +38,11 @@ def test_only_the_selected_elements_are_read():
         index = tuple(choose([random_slice(rng, n), random_slice(rng, n), -2, slice(0)]) for n in x.shape)
         lazy = Chunked(x)
         result = Plan(x.shape, (None, *index))(lazy)
-        assert type(result) is Tensor and lazy.read == x[index].size
+        assert type(result) is np.ndarray and lazy.read == x[index].size
         assert_same(result, x[None, *index], index)
 
 
-PADS = [None, -1, "edge", "reflect", "wrap"]
+PADS = [None, -1.0, "edge", "reflect", "symmetric", "wrap"]
 
 
 def random_crop(rng, shape, pad):
@@ -64,7 +64,7 @@ def test_crop_reads_only_what_its_boxes_hold(pad):
     for _ in range(100):
         lazy, arguments = Chunked(x), random_crop(rng, x.shape, pad)
         result = sslice.crop(lazy, pad=pad, **arguments)
-        assert type(result) is Tensor and lazy.read <= result.size
+        assert type(result) is np.ndarray and lazy.read <= result.size
         assert_same(result, sslice.crop(x, pad=pad, **arguments), arguments)
         held = sslice.crop(x, pad=pad, **arguments | {"dtype": None, "scale": None})
         assert lazy.seen == set(held.flat) - {-1}

@@ -1,14 +1,11 @@
 """Inside torch.compile a call is a plain graph break: nothing that it runs is compiled."""
 
-import functools
-
 import numpy as np
 import pytest
 from arrays import assert_same
 
 import sslice
-from sslice import Plan, Tensor
-from sslice._calls.lazy import Lazy, as_lazy
+from sslice import Plan, Tensor, dialects
 
 torch = pytest.importorskip("torch")
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore::UserWarning")]
@@ -24,9 +21,11 @@ class Stored:
 
 
 PLAN = Plan((3, 4), np.s_[1, ::-2])
-READ_BOXES = functools.partial(Lazy.read_boxes, as_lazy(Stored()))
+STORED = Stored()
 RECORDS = np.zeros(2, [("x", "i1"), ("y", "i2"), ("z", "i4")])[["x", "z"]]
 CORNERS = torch.tensor([[0, 1], [1, 2]])
+SLICE = dialects.onnx.Slice([1], [3])
+RESHAPE = dialects.Reshape([2, 6])
 # Each takes a float32 tensor of shape (3, 4).
 CALLS = {
     "slice": lambda x: sslice.slice(x, CORNERS[1]),
@@ -38,10 +37,15 @@ CALLS = {
     "concatenate": lambda x: sslice.concatenate([x, x], axis=None),
     "lists": lambda x: sslice.copy([[x[0], x[1]]]),
     "records": lambda x: sslice.copy(RECORDS)["z"].tolist(),
-    "lazy": lambda x: READ_BOXES(CORNERS.numpy(), np.full((2, 2), 3)),
     "plan": lambda x: PLAN(x),
     "Tensor": lambda x: Tensor(x, np.float64)[::-1].square().reshape(-1).numpy(),
     "export": lambda x: torch.from_dlpack(Tensor(x).crop([0, 0], [2, 2])),
+    "constant pad": lambda x: sslice.crop(x, [-1, 0], [2, 2], pad=-77),
+    "array as pad": lambda x: sslice.crop(x, [-1, 0], [2, 99], pad=list(range(99))),
+    "lazy slice": lambda x: sslice.slice(STORED, 1),
+    "lazy crop": lambda x: sslice.crop(STORED, CORNERS, [3, 3], pad="wrap"),
+    "operator": lambda x: SLICE(x),
+    "reshape": lambda x: RESHAPE(x),
 }
 
 
@@ -76,3 +80,13 @@ def test_a_call_is_a_plain_graph_break(name, traced_functions):
         for path, function in traced_functions
         if path.startswith(sslice.__path__[0]) or function == "__getitem__"
     ] == []
+
+
+@pytest.mark.usefixtures("traced_functions")
+def test_an_operator_can_be_made_and_planned_inside():
+    def function(x):
+        operator = dialects.onnx.Slice([0], [2], [1])
+        return operator(x + 1) + operator.plan((3, 4))(x)
+
+    x = torch.arange(12.0).reshape(3, 4)
+    assert torch.equal(torch.compile(function, backend="eager")(x), 2 * x[:, :2] + 1)

@@ -15,6 +15,7 @@ include "coefficients.pxi"
 include "forms.pxi"
 
 cdef enum:
+    PLANES_VECTORS = PLANES_BYTES >> (4 + (VECTOR >> 5))  # A vector has 2**4, 2**5 or 2**6 bytes.
     ALIGNED_BLOCKS = 8  # From this many blocks, aligned stores pay for one more block at the start.
 
 
@@ -137,7 +138,7 @@ cdef void convert_planes(const Tile* tile) noexcept nogil:
 
     Within a row, each plane has a single coefficient.
     """
-    cdef Vector converted[PLANES_BYTES // VECTOR]
+    cdef Vector converted[PLANES_VECTORS]
     cdef Py_ssize_t planes = tile.job.elements, pitch = plane_pitch(planes)
     cdef Py_ssize_t plane_stride = tile.job.plan.requirements.folded_axes[0].source
     cdef Runs work = one_run(tile.step, NULL, tile.columns.count, tile.ahead)

@@ -4,7 +4,6 @@ from sslice._kernels.lines cimport prefetch_lines, share_of_lines
 from sslice._kernels.loop cimport Axis, Loop
 from sslice._kernels.plan.tables cimport (
     MAX_TAPS,
-    MAX_VECTORS,
     OWN_WINDOWS,
     SHARED_WINDOW,
     WHOLE_VECTOR,
@@ -34,17 +33,23 @@ cdef struct Feed:
     Py_ssize_t column_stride
     Py_ssize_t row_stride
 
+cdef enum:
+    HELD_VECTORS = 3  # A block of up to this many vectors, each of up to this many taps, fits the registers.
+    HELD_TAPS = 4
+
 # The pattern as local variables, which the compiler keeps in registers when their number is a constant.
 cdef struct Registers:
-    Vector tables[MAX_VECTORS][MAX_TAPS]
-    Py_ssize_t offsets[MAX_VECTORS][MAX_TAPS][2]
-    const char* sources[MAX_TAPS]  # of the block; only the first is used unless the item is joined
+    Vector tables[HELD_VECTORS][HELD_TAPS]
+    Py_ssize_t offsets[HELD_VECTORS][HELD_TAPS][2]
+    const Pattern* pattern  # A larger pattern is read from here.
+    const char* sources[MAX_TAPS]  # Of the block. Only the first is used unless the item is joined.
     Py_ssize_t block_bytes
 
 # The constants that each copy of the loop is compiled for.
 cdef struct Variant:
     bint joined
     TapLoad tap_load
+    bint is_held  # The next two are constants, and the pattern is in the registers.
     int vectors
     int taps
 
@@ -52,13 +57,17 @@ cdef struct Variant:
 cdef inline void shuffle_block(Variant variant, const Registers* held, char* target) noexcept nogil:
     cdef const Py_ssize_t* offsets
     cdef const char* source
-    cdef Vector value
+    cdef Vector value, table
     for vector in range(variant.vectors):
         value = zeros()
         for tap in range(variant.taps):
             source = held.sources[tap if variant.joined else 0]
-            offsets = &held.offsets[vector][tap][0]
-            table = held.tables[vector][tap]
+            if variant.is_held:
+                offsets = &held.offsets[vector][tap][0]
+                table = held.tables[vector][tap]
+            else:
+                offsets = &held.pattern.taps[vector][tap].offsets[0]
+                table = load(held.pattern.taps[vector][tap].table)
             if variant.tap_load == OWN_WINDOWS:
                 value = pick(value, load_windows(source, offsets), table)
             elif variant.tap_load == SHARED_WINDOW:
@@ -78,7 +87,8 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
     cdef int sources = variant.taps if variant.joined else 1
     cdef Registers held
     held.block_bytes = pattern.items * columns.target
-    for vector in range(variant.vectors):
+    held.pattern = pattern
+    for vector in range(variant.vectors if variant.is_held else 0):
         for tap in range(variant.taps):
             held.tables[vector][tap] = load(pattern.taps[vector][tap].table)
             for window in range(VECTOR // WINDOW if variant.tap_load == OWN_WINDOWS else 1):
@@ -112,19 +122,19 @@ cdef inline void shuffle_rows(Variant variant, const Tile* tile, const Feed* fee
 
 
 cdef inline void shuffle_by_taps(
-    bint joined, TapLoad tap_load, int vectors, const Tile* tile, const Feed* feeds
+    bint joined, TapLoad tap_load, bint is_held, int vectors, const Tile* tile, const Feed* feeds
 ) noexcept nogil:
     cdef int taps = tile.job.plan.table.pattern.taps_per_vector
     if taps == 1:
-        shuffle_rows(Variant(joined, tap_load, vectors, 1), tile, feeds)
+        shuffle_rows(Variant(joined, tap_load, is_held, vectors, 1), tile, feeds)
     elif taps == 2:
-        shuffle_rows(Variant(joined, tap_load, vectors, 2), tile, feeds)
+        shuffle_rows(Variant(joined, tap_load, is_held, vectors, 2), tile, feeds)
     elif taps == 3:
-        shuffle_rows(Variant(joined, tap_load, vectors, 3), tile, feeds)
+        shuffle_rows(Variant(joined, tap_load, is_held, vectors, 3), tile, feeds)
     elif taps == 4:
-        shuffle_rows(Variant(joined, tap_load, vectors, 4), tile, feeds)
+        shuffle_rows(Variant(joined, tap_load, is_held, vectors, 4), tile, feeds)
     else:
-        shuffle_rows(Variant(joined, tap_load, vectors, taps), tile, feeds)
+        shuffle_rows(Variant(joined, tap_load, False, vectors, taps), tile, feeds)
 
 
 cdef inline void shuffle_by_vectors(
@@ -133,11 +143,11 @@ cdef inline void shuffle_by_vectors(
     """Items whose size is a power of two need 1 vector per block, and three times that need 3."""
     cdef int vectors = tile.job.plan.table.pattern.vectors
     if vectors == 1:
-        shuffle_by_taps(joined, tap_load, 1, tile, feeds)
+        shuffle_by_taps(joined, tap_load, True, 1, tile, feeds)
     elif vectors == 3:
-        shuffle_by_taps(joined, tap_load, 3, tile, feeds)
+        shuffle_by_taps(joined, tap_load, True, 3, tile, feeds)
     else:
-        shuffle_by_taps(joined, tap_load, vectors, tile, feeds)
+        shuffle_by_taps(joined, tap_load, False, vectors, tile, feeds)
 
 
 cdef inline void shuffle_by_load(bint joined, const Tile* tile, const Feed* feeds) noexcept nogil:

@@ -33,7 +33,7 @@ cdef struct Traffic:
 
 # Facts about the call that a loop is a piece of.
 cdef struct Usage:
-    Traffic traffic
+    const Traffic* traffic
     Py_ssize_t pieces  # About this many loops like this one make up the call.
     bint divided  # Threads may each take some of this loop's tiles.
     bint cold  # The source is unlikely to be in the cache.

@@ -63,7 +63,7 @@ cdef inline bint jumps(const Loop* loop) noexcept nogil:
 
 
 cdef inline bint should_stream(const Finish* finish, const Usage* usage, const Machine* machine) noexcept nogil:
-    if not machine.streams or not is_past_the_cache(&usage.traffic, machine):
+    if not machine.streams or not is_past_the_cache(usage.traffic, machine):
         return False
     if usage.overlaps or ends_in_sum(finish):  # The target's lines are fetched anyway.
         return False

@@ -102,8 +102,8 @@ class Reshape(Parameters):
     @untraced
     def __call__(self, x: Any, *, out: Any = None) -> Any:
         """Copy `x` into a new array of its kind and of this shape, or into `out`."""
-        x = with_shape(x)
-        self.output_shape(x.shape)
+        x, given = with_shape(x)
+        self.output_shape(given)
         return copy(x).reshape(self.shape) if out is None else copy(as_array(x).reshape(self.shape), out=out)
 
     def _result(self, shape: NamedShape) -> NamedShape:
