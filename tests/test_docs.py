@@ -39,13 +39,28 @@ def test_recipes():
     test_page("docs/recipes.md")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/dialects.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/api.md", "docs/interop.md", "docs/dialects.md", "docs/development.md"]
+)
 def test_page(page):
     assert_examples_pass((ROOT / page).read_text().replace("```", "\n"), {})
 
 
 @pytest.mark.parametrize(
-    "name", ["Tensor", "Plan", "slice", "strided_slice", "square", "copy", "crop", "stack", "concatenate"]
+    "name",
+    [
+        "Tensor",
+        "Plan",
+        "slice",
+        "strided_slice",
+        "square",
+        "copy",
+        "crop",
+        "stack",
+        "concatenate",
+        "paste",
+        "normalization",
+    ],
 )
 def test_docstring(name):
     assert_examples_pass(getattr(sslice, name).__doc__, dict(vars(sslice)))
