@@ -15,7 +15,7 @@ Imports point down this list:
 from importlib import import_module
 from importlib.machinery import PathFinder
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if PathFinder.find_spec("sslice._tensor", __path__) is None:
     raise ImportError(f"sslice in {__path__[0]} is not built: run `pip install -e .` in the folder above it")
