@@ -49,7 +49,11 @@ def flags_on(monkeypatch):
 def test_the_cpu_check_is_compiled_with_the_vector_kernels_or_not_at_all(flags_on, platform, x86):
     flags = flags_on(platform)
     assert "_entry_baseline" in flags
-    assert ("_entry_avx2" in flags, "_entry_avx512" in flags, "-DX86_KERNELS" in flags["dispatch"]) == (x86, x86, x86)
+    assert ("_entry_avx2" in flags, "_entry_avx512" in flags, "-DX86_KERNELS" in flags["dispatch"]) == (
+        x86,
+        x86,
+        x86,
+    )
 
 
 @pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")

@@ -9,7 +9,7 @@ from arrays import arange
 from dialect_cases import INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, assert_same
 from numpy import s_
 
-from sslice import Tensor, copy
+from sslice import Tensor
 from sslice.dialects import (
     Reshape,
     Reverse,
