@@ -1,21 +1,25 @@
+# _signatures.pyi explains the overloads.
 # mypy: disable-error-code="overload-overlap"
+# pyright: reportOverlappingOverload=false
 from typing import Any, SupportsIndex, final, overload
 
 from numpy.typing import NDArray
 
 from sslice._indexing.types import Entry, Integers, Key
-from sslice._interop.types import Data, Out, Torch
-from sslice._tensor import Tensor
+from sslice._interop.types import Data, Out
+from sslice._signatures import Kept, MaybeKept, Scalar
 
 @final
 class Plan:
     def __new__(cls, shape: SupportsIndex | Integers, index: Key) -> Plan: ...
     @overload
-    def __call__(self, x: NDArray[Any], *, out: None = None) -> NDArray[Any]: ...
+    def __call__(self, x: Kept, *, out: None = None) -> Kept: ...
     @overload
-    def __call__(self, x: Torch, *, out: None = None) -> Torch: ...
+    def __call__(
+        self, x: MaybeKept | NDArray[Scalar], *, out: None = None
+    ) -> MaybeKept | NDArray[Scalar]: ...
     @overload
-    def __call__(self, x: Data, *, out: None = None) -> Tensor: ...
+    def __call__(self, x: Data, *, out: None = None) -> NDArray[Any]: ...
     @overload
     def __call__(self, x: Data, *, out: Out) -> Out: ...
     @property

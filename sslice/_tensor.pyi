@@ -1,11 +1,12 @@
 from collections.abc import Iterator
-from typing import Any, ClassVar, SupportsIndex, final, overload
+from typing import Any, ClassVar, SupportsIndex, Unpack, final, overload
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike, NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from sslice._indexing.types import Axes, Integers, Key, Sizes
-from sslice._interop.types import Data, Dtype, Out, Reals
+from sslice._interop.types import Data, Out
+from sslice._signatures import Box, ConversionOptions, CropOptions, Dtype, Mask, Numbers
 
 @final
 class Tensor:
@@ -22,66 +23,40 @@ class Tensor:
     @property
     def nbytes(self) -> int: ...
     @overload
-    def slice(
-        self,
-        begin: SupportsIndex | Integers,
-        size: SupportsIndex | Integers | None = None,
-        *,
-        out: None = None,
-    ) -> Tensor: ...
+    def slice(self, begin: Box, size: Box | None = None, *, out: None = None) -> Tensor: ...
     @overload
-    def slice(
-        self, begin: SupportsIndex | Integers, size: SupportsIndex | Integers | None = None, *, out: Out
-    ) -> Out: ...
+    def slice(self, begin: Box, size: Box | None = None, *, out: Out) -> Out: ...
     @overload
     def strided_slice(
-        self,
-        begin: Integers,
-        end: Integers,
-        strides: Integers | None = None,
-        begin_mask: SupportsIndex = 0,
-        end_mask: SupportsIndex = 0,
-        ellipsis_mask: SupportsIndex = 0,
-        new_axis_mask: SupportsIndex = 0,
-        shrink_axis_mask: SupportsIndex = 0,
-        *,
+        self, begin: Integers, end: Integers, strides: Integers | None = None, begin_mask: Mask = 0,
+        end_mask: Mask = 0, ellipsis_mask: Mask = 0, new_axis_mask: Mask = 0, shrink_axis_mask: Mask = 0, *,
         out: None = None,
-    ) -> Tensor: ...
+    ) -> Tensor: ...  # fmt: skip
     @overload
     def strided_slice(
-        self,
-        begin: Integers,
-        end: Integers,
-        strides: Integers | None = None,
-        begin_mask: SupportsIndex = 0,
-        end_mask: SupportsIndex = 0,
-        ellipsis_mask: SupportsIndex = 0,
-        new_axis_mask: SupportsIndex = 0,
-        shrink_axis_mask: SupportsIndex = 0,
-        *,
+        self, begin: Integers, end: Integers, strides: Integers | None = None, begin_mask: Mask = 0,
+        end_mask: Mask = 0, ellipsis_mask: Mask = 0, new_axis_mask: Mask = 0, shrink_axis_mask: Mask = 0, *,
         out: Out,
-    ) -> Out: ...
+    ) -> Out: ...  # fmt: skip
     @overload
     def square(self, dtype: Dtype = None, *, out: None = None) -> Tensor: ...
     @overload
     def square(self, dtype: Dtype = None, *, out: Out) -> Out: ...
     @overload
     def copy(
-        self, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: None = None,
-    ) -> Tensor: ...  # fmt: skip
+        self, dtype: Dtype = None, *, out: None = None, **options: Unpack[ConversionOptions]
+    ) -> Tensor: ...
     @overload
-    def copy(self, dtype: Dtype = None, *, scale: Reals = None, offset: Reals = None, out: Out) -> Out: ...
-    @overload
-    def crop(
-        self, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
-        pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
-        out: None = None,
-    ) -> Tensor: ...  # fmt: skip
+    def copy(self, dtype: Dtype = None, *, out: Out, **options: Unpack[ConversionOptions]) -> Out: ...
     @overload
     def crop(
-        self, begin: ArrayLike, size: Sizes, axes: Axes = None, *, flip: ArrayLike | None = None,
-        pad: ArrayLike | None = None, dtype: Dtype = None, scale: Reals = None, offset: Reals = None,
-        out: Out,
+        self, begin: Numbers, size: Sizes, axes: Axes = None, *, dtype: Dtype = None, out: None = None,
+        **options: Unpack[CropOptions],
+    ) -> Tensor: ...  # fmt: skip
+    @overload
+    def crop(
+        self, begin: Numbers, size: Sizes, axes: Axes = None, *, dtype: Dtype = None, out: Out,
+        **options: Unpack[CropOptions],
     ) -> Out: ...  # fmt: skip
     def reshape(self, shape: SupportsIndex | Integers, *more: SupportsIndex) -> Tensor: ...
     def numpy(self) -> NDArray[Any]: ...

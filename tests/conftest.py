@@ -5,6 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from arrays import IS_LONG_FORM
 from machine import machine
 
 import sslice
@@ -53,3 +54,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "python" in item.fixturenames:
             item.add_marker(pytest.mark.process)
+        if item.get_closest_marker("long") and not IS_LONG_FORM:
+            item.add_marker(pytest.mark.skip(reason="left to the long form: set SSLICE_TEST_SHARE=1"))

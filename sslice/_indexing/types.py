@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Any, Protocol, SupportsIndex, TypeAlias
+from typing import SupportsIndex, TypeAlias
 
-
-class SupportsArray(Protocol):
-    def __array__(self) -> Any: ...
-
+from sslice._interop.types import SupportsArray
 
 Integers: TypeAlias = Sequence[SupportsIndex] | SupportsArray
 Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | SupportsArray | None

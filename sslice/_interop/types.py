@@ -1,14 +1,13 @@
-"""Names for the types of arrays."""
+"""Names for the types of arrays. They are structural, so that no other library needs to be installed."""
 
-from typing import Protocol, Self, TypeAlias, TypeVar
-
-from numpy.typing import ArrayLike, DTypeLike
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 
 class TorchTensor(Protocol):
-    """Enough to tell a torch tensor from other arrays, without needing torch to be installed."""
+    """Enough to tell a torch tensor from other arrays."""
 
-    def resolve_neg(self) -> Self: ...
+    def resolve_neg(self) -> object: ...
 
 
 class TorchDtype(Protocol):
@@ -16,9 +15,36 @@ class TorchDtype(Protocol):
     def is_floating_point(self) -> bool: ...
 
 
-# Whatever `numpy.asarray` reads, a buffer, or a DLPack exporter on the CPU.
-Data: TypeAlias = object
-Dtype: TypeAlias = DTypeLike | TorchDtype | None
-Reals: TypeAlias = ArrayLike | None
+class SupportsArray(Protocol):
+    def __array__(self) -> Any: ...
+
+
+class SupportsArrayInterface(Protocol):
+    @property
+    def __array_interface__(self) -> object: ...
+
+
+class SupportsBuffer(Protocol):
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+
+class SupportsDLPack(Protocol):
+    def __dlpack_device__(self) -> object: ...
+
+
+class LazyArray(Protocol):
+    @property
+    def shape(self) -> object: ...
+    def __getitem__(self, key: Any, /) -> object: ...
+
+
+class SafetensorsSlice(Protocol):
+    def get_shape(self) -> object: ...
+
+
+Array: TypeAlias = SupportsArray | SupportsArrayInterface | SupportsBuffer | SupportsDLPack
+Data: TypeAlias = Array | LazyArray | SafetensorsSlice | Sequence[Any] | complex
+
 Torch = TypeVar("Torch", bound=TorchTensor)
-Out = TypeVar("Out")
+# The bound leaves out None. Otherwise pyright would make the result optional where `out` is.
+Out = TypeVar("Out", bound=Array)
