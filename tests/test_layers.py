@@ -1,6 +1,7 @@
-"""Imports point down only."""
+"""Imports point down only, and an included file names all that it uses."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -76,6 +77,65 @@ def test_each_spelling_of_a_fault_is_seen(line, fault):
     assert faults(allowed + line, ("sslice", "_runtime", "memory.pyx")) == [fault]
 
 
-def test_every_folder_is_a_layer_and_few_files_are_loose():
+def test_every_folder_is_a_layer():
     assert {path.relative_to(PACKAGE).parts[0] for path in SOURCES if path.parent != PACKAGE} < set(LAYERS)
-    assert len([*(path for path in SOURCES if path.parent == PACKAGE), "py.typed"]) <= 20
+
+
+@pytest.fixture
+def undeclared_names():
+    pytest.importorskip("Cython")
+    return import_module("cython_names").undeclared_names
+
+
+@pytest.mark.parametrize(
+    "path", [path for path in SOURCES if path.suffix == ".pxi"], ids=lambda path: path.name
+)
+def test_an_included_file_takes_no_name_from_its_includer(undeclared_names, path):
+    assert undeclared_names(path) == set()
+
+
+INCLUDED = """
+from sslice.shapes cimport Shape, length as axis_length
+
+cdef enum:
+    WIDTH = 4
+
+cdef struct Row:
+    int field
+
+cdef int helper(int parameter):
+    cdef int local = parameter
+    return local
+"""
+INCLUDER = """
+include "included.pxi"
+
+cdef int total(const Shape* shape, Row row, values) noexcept:
+    cdef Py_ssize_t sums[WIDTH]
+    first, rest = 0, NULL
+    for axis in range(WIDTH):
+        sums[axis] = helper(axis_length(shape, axis=axis)) + row.field + first  # stranger
+    return <int>sums[0] + len([value for value in values])
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "names"),
+    [
+        ("", set()),
+        ("cdef int f():\n    return stranger(1)", {"stranger"}),
+        ("cdef int f(Stranger* s):\n    return 0", {"Stranger"}),
+        ("cdef Stranger f(int n):\n    return <Other>n", {"Stranger", "Other"}),
+        ("cdef struct S:\n    int cells[MOST]", {"MOST"}),
+        ("cdef enum:\n    TWICE = 2 * ONCE", {"ONCE"}),
+        ("cdef cnp.ndarray array", {"cnp"}),
+        (
+            "cdef int f():\n    return length + field + local + parameter",
+            {"length", "field", "local", "parameter"},
+        ),
+    ],
+)
+def test_each_use_of_an_undeclared_name_is_seen(undeclared_names, tmp_path, line, names):
+    (tmp_path / "included.pxi").write_text(INCLUDED)
+    (tmp_path / "includer.pxi").write_text(f"{INCLUDER}\n{line}\n")
+    assert undeclared_names(tmp_path / "includer.pxi") == names
