@@ -22,10 +22,9 @@ CALLS = {
     "copy": (sslice.copy, np.copy),
     "plan": (sslice.Plan((3, 4), np.s_[1, ::-2]), lambda x: x[1, ::-2]),
 }
-# The share of the random cases that run. Any share above the default also runs what is slow at any share.
+# The share of the random cases that run. One above the default also runs the tests that are marked `long`.
 DEFAULT_SHARE = 0.1
 SHARE = float(os.environ.get("SSLICE_TEST_SHARE", DEFAULT_SHARE))
-IS_LONG_FORM = SHARE > DEFAULT_SHARE
 
 
 def cases(count):

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -5,7 +6,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from arrays import IS_LONG_FORM
+from arrays import DEFAULT_SHARE, SHARE
 from machine import machine
 
 import sslice
@@ -50,9 +51,20 @@ def python(tmp_path):
     return run
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--long", action="store_true", help="run the tests marked `long` at any share")
+
+
+def pytest_collection_finish():
+    # Some tests collect garbage, and would spend most of their time on pytest's own objects.
+    gc.collect()
+    gc.freeze()
+
+
+def pytest_collection_modifyitems(config, items):
+    is_long_form = SHARE > DEFAULT_SHARE or config.getoption("--long")
     for item in items:
         if "python" in item.fixturenames:
             item.add_marker(pytest.mark.process)
-        if item.get_closest_marker("long") and not IS_LONG_FORM:
+        if item.get_closest_marker("long") and not is_long_form:
             item.add_marker(pytest.mark.skip(reason="left to the long form: set SSLICE_TEST_SHARE=1"))

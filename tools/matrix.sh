@@ -21,11 +21,11 @@ wheel() {
 # share FRACTION COMMAND...: run that much of the random cases.
 share() { SSLICE_TEST_SHARE=$1 "${@:2}"; }
 
-# One wheel runs every case on every instruction set. Emulators run what depends on the CPU.
+# One wheel runs the long form, on every instruction set. Emulators run what depends on the CPU.
 run() {
     local arch=${1%%-*} version=${1#*-} vectors=(tests/{kernels,engine})
     case $1 in
-    x86_64-3.11) wheel x86_64 3.11 && test_wheel.sh x86_64 3.11 ;;
+    x86_64-3.11) wheel x86_64 3.11 && share 1 test_wheel.sh x86_64 3.11 ;;
     x86_64-*) wheel x86_64 "$version" &&
         share 0.1 test_wheel.sh x86_64 "$version" newest --ignore tests/kernels/test_isa.py ;;
     aarch64-3.11) wheel aarch64 3.11 &&

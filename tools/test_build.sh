@@ -57,8 +57,8 @@ show_warnings
 
 enter_tests
 "${run[@]}" "$python" -c "import sslice; config = sslice.config(); assert $expected, config"
-"${run[@]}" "$python" -m pytest -q --capture=sys -m "$selection" "${paths[@]}"
+"${run[@]}" "$python" -m pytest -q --long --capture=sys -m "$selection" "${paths[@]}"
 for seed in $(seq "${2:-0}"); do
-    "${run[@]}" SSLICE_TEST_SEED="$seed" "$python" -m pytest -q --capture=sys \
+    "${run[@]}" SSLICE_TEST_SEED="$seed" "$python" -m pytest -q --long --capture=sys \
         tests/{kernels,engine,indexing} tests/api/test_misbehaving.py | tail -n 30
 done

@@ -50,4 +50,4 @@ assert sslice.__file__.startswith("$WORK/site") and config.openmp and $expected
 assert not "$version".endswith("t") or not sys._is_gil_enabled()
 PYTHON
 "${python[@]}" check_installed.py
-"${python[@]}" -m pytest -q -m "$selection" "${@:4}"
+"${python[@]}" -m pytest -q --long -m "$selection" "${@:4}"

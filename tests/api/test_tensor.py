@@ -109,6 +109,7 @@ def test_square_of_awkward_arrays():
     assert sslice.square(np.zeros((0, 3))).shape == (0, 3)
 
 
+@pytest.mark.long
 @pytest.mark.process
 def test_past_2_to_the_31_elements():
     x = np.zeros((3, 2**30), np.uint8)

@@ -21,3 +21,10 @@ def test_random_calls_agree_with_numpy(operation):
 def test_large_calls_agree_with_numpy():
     for number in cases(10):
         ComparedCase(SEED, number, Options(large_share=1)).check()
+
+
+@pytest.mark.long
+def test_calls_that_version_0_2_accepts_agree_with_numpy():
+    """That version overran its stage in cases 12,548 and 20,910 of seed 0."""
+    for number in cases(25_001):
+        ComparedCase(SEED, number, Options(old_api=True)).check()

@@ -16,3 +16,9 @@ def test_random_plans_keep_every_rule(operation):
     options = Options(operations=(operation,))
     plans = sum(PlannedCase(SEED, number, options).check() for number in cases(1000 * weight))
     assert plans > 0, "the dry run checked nothing"
+
+
+@pytest.mark.long
+def test_plans_of_calls_that_version_0_2_accepts_keep_every_rule():
+    plans = sum(PlannedCase(SEED, number, Options(old_api=True)).check() for number in cases(25_001))
+    assert plans > 0, "the dry run checked nothing"

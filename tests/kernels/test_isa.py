@@ -6,25 +6,46 @@ from arrays import SHARE
 import sslice
 
 CONFIG = sslice.config()
+OTHER_ISAS = [isa for isa in CONFIG.available_isas if isa != CONFIG.isa]
+KERNEL_TESTS = [
+    "kernels/test_kernels.py",
+    "kernels/test_convert.py",
+    "engine/test_bounds.py",
+    "engine/test_clip.py",
+    "engine/test_coefficients.py",
+    "engine/test_crop.py",
+    "engine/test_exact_integers.py",
+    "engine/test_fuzz.py::test_large_calls_agree_with_numpy",
+    "engine/test_join.py",
+    "engine/test_large.py",
+    "engine/test_out.py",
+    "engine/test_paste.py",
+    "engine/test_planning.py",
+    "engine/test_unequal_stack.py",
+]
 
 
-@pytest.mark.parametrize("isa", [isa for isa in CONFIG.available_isas if isa != CONFIG.isa])
-def test_kernels_on_the_other_instruction_sets(python, isa):
-    names = [
-        "kernels/test_kernels",
-        "kernels/test_convert",
-        "engine/test_out",
-        "engine/test_crop",
-        "engine/test_join",
-        "engine/test_planning",
-    ]
-    files = [str(Path(__file__).parents[1] / f"{name}.py") for name in names]
+def assert_tests_pass(python, isa, names, share):
+    paths = [str(Path(__file__).parents[1] / name) for name in names]
     script = f"""
         import pytest, sslice
         assert sslice.config().isa == {isa!r}
-        raise SystemExit(pytest.main(["-q", "-p", "no:cacheprovider", *{files}]))
+        raise SystemExit(pytest.main(["-q", "-p", "no:cacheprovider", *{paths}]))
     """
-    assert "passed" in python(script, SSLICE_ISA=isa, OMP_NUM_THREADS="4", SSLICE_TEST_SHARE=str(SHARE / 2))
+    settings = {"SSLICE_ISA": isa, "OMP_NUM_THREADS": "4", "SSLICE_TEST_SHARE": str(share)}
+    # The frameworks' plugins take longer to load than some of these runs do.
+    assert "passed" in python(script, **settings, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+
+
+@pytest.mark.parametrize("isa", OTHER_ISAS)
+def test_the_fuzzer_on_the_other_instruction_sets(python, isa):
+    assert_tests_pass(python, isa, ["engine/test_fuzz.py::test_random_calls_agree_with_numpy"], SHARE / 4)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("isa", OTHER_ISAS)
+def test_kernels_on_the_other_instruction_sets(python, isa):
+    assert_tests_pass(python, isa, KERNEL_TESTS, SHARE / 2)
 
 
 def test_the_best_instruction_set_is_the_default(python):

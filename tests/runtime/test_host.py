@@ -114,7 +114,10 @@ def priority(thread):
     return os.sched_getscheduler(thread), os.getpriority(os.PRIO_PROCESS, thread)
 
 
-@pytest.mark.parametrize("lowered", ["nice value", "policy"])
+CAN_BE_NICER = pytest.mark.skipif(os.nice(0) == 19, reason="the nice value is already at its highest")
+
+
+@pytest.mark.parametrize("lowered", [pytest.param("nice value", marks=CAN_BE_NICER), "policy"])
 @with_one_worker
 def test_workers_do_not_take_the_first_callers_priority(lowered):
     observer = Observer()
