@@ -26,7 +26,7 @@ else:
 runpy.run_path("examples/quickstart.py", run_name="__main__")
 
 frame = np.random.default_rng(0).integers(256, size=(48, 64, 3), dtype=np.uint8)
-crop = sslice.crop(frame, [-4, 40], [32, 32], pad=-9, dtype=np.float32, scale=1 / 256, offset=-0.5)
+crop = sslice.crop(frame, [-4, 40], [32, 32], pad=-9.0, dtype=np.float32, scale=1 / 256, offset=-0.5)
 expected = np.full((32, 32, 3), -9, np.float32)
 expected[4:, :24] = frame[:28, 40:] / 256 - 0.5
 np.testing.assert_array_equal(crop, expected, strict=True)
