@@ -1,10 +1,11 @@
 """Random calls of stack and concatenate."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from fuzzing.arithmetic import draw_conversion, draw_dtypes, draw_pad, draw_padding, draw_source
+from fuzzing.arithmetic import draw_conversion, draw_dtypes, draw_pad, draw_padding, draw_reals, draw_source
 from fuzzing.boxes import FAR_STARTS, draw_flip, spelled
 from fuzzing.calls import complete_call
 from fuzzing.layouts import Arrangement, draw_layout, draw_shape, with_length, with_new_axis
@@ -83,6 +84,8 @@ def draw_concatenate(dice):
 
 
 def draw_unequal_stack(dice):
+    if dice.chance(0.1) and not dice.is_large:
+        return draw_image_batch(dice)
     dtypes = draw_dtypes(dice, converting_share=0.55)
     padding = draw_padding(dice) or dice.pick([None, "constant"])
     elements = draw_elements(dice, dtypes.target)
@@ -111,6 +114,36 @@ def draw_unequal_stack(dice):
     if padding:
         arguments["pad"] = draw_pad(dice, padding, dtypes.target, shape)
     return complete_join(dice, "stack", draw_inputs(dice, shapes, dtypes), arguments, axis, shape, dtypes)
+
+
+def draw_image_batch(dice):
+    """Images of unequal sizes that turn from pixels into planes, or back, as they are converted.
+
+    Such inputs can share a plan whose kernel converts, but only while their coefficients change seldom.
+    """
+    channels = dice.pick([2, 3, 3, 4])
+    count = dice.between(2, 12)
+    sizes = [(dice.magnitude(2, 24), dice.magnitude(16, 300)) for _ in range(count)]
+    arrangement = Arrangement(dice, 3)
+    if dice.chance(0.5):
+        source, target = dice.pick(["u1", "i2"]), "f4"
+        shapes = [(channels, *size) for size in sizes]
+        arrangement.order = [1, 2, 0]
+    else:
+        source, target = "f4", dice.pick(["u1", "f2"])
+        shapes = [(*size, channels) for size in sizes]
+        arrangement.order = [2, 0, 1]
+    box = tuple(map(max, zip(*shapes, strict=True)))
+    are_cut_from_frames = dice.chance(0.5)  # Then they have the same strides.
+    inputs = []
+    for shape in shapes:
+        layout = arrangement.lay_out(box if are_cut_from_frames else shape, np.dtype(source))
+        inputs.append(replace(layout, shape=shape, buffer=len(inputs)))
+
+    scaled_axis = dice.between(0, 2)
+    scale = draw_reals(dice, with_length((1, 1, 1), scaled_axis, box[scaled_axis]))
+    arguments = {"axis": 0, "pad": 0, "dtype": np.dtype(target), "scale": scale}
+    return complete_call(dice, "stack", inputs, arguments, (count, *box), np.dtype(target))
 
 
 def draw_lengths(dice, count, size, is_cut, padding, varying_share):
