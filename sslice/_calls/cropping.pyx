@@ -9,7 +9,7 @@ from sslice._calls.operands cimport Located, as_input, as_loaded, as_target, laz
 from sslice._calls.pads cimport Pad, read_pad
 from sslice._calls.results cimport check_out, close_result, divert_result, open_result, runs_between_holes
 from sslice._engine.batch cimport Batch, BoxAxis, Column, run_batch, shared, zeros
-from sslice._engine.finishing cimport CoefficientStrides, Recipe, write_plain_recipe
+from sslice._engine.finishing cimport CoefficientStrides, Recipe, is_byte_swapped, write_plain_recipe
 from sslice._engine.overlap cimport views_overlap
 from sslice._engine.transfer cimport transfer
 from sslice._engine.view cimport View, count_elements, list_strides
@@ -129,9 +129,10 @@ cdef int crop_lazily(Listing* listing, lazy) except -1:
 
 
 cdef object read_pasted(pasted, target, Arithmetic arithmetic):
-    """A Python number has no dtype of its own, so it takes `out`'s."""
+    """A Python number, or an empty list, has no dtype of its own, so it takes `out`'s."""
     cdef Located out
-    if type(pasted) not in (int, float, bool) or arithmetic.dtype is not None:
+    cdef bint has_no_dtype = type(pasted) in (int, float, bool) or (type(pasted) is list and not pasted)
+    if not has_no_dtype or arithmetic.dtype is not None:
         return as_loaded(as_input(pasted))
     dtype = locate(&out, target)
     cast = cast_constant(np.asarray(pasted), dtype)
@@ -170,7 +171,7 @@ cdef object apply_paste(pasted, begin, size, axes, flip, bint trim, Arithmetic a
     dtype = locate(&source, operand)
     held = locate(&result, target)
     wanted = arithmetic.result_dtype(dtype, source.kind, target)
-    if wanted is not held and cnp.PyArray_EquivTypes(cnp.PyArray_DescrNewByteorder(wanted, b"S"), held):
+    if wanted is not held and is_byte_swapped(wanted, held):
         wanted = held
     check_out(&result, held, wanted)
     boxes.resolve(result.view.ndim, result.view.lengths, max(dtype.itemsize, wanted.itemsize))

@@ -10,7 +10,7 @@ from sslice._calls.arithmetic cimport Arithmetic
 from sslice._calls.buffers cimport NDARRAY, ArrayKind
 from sslice._calls.operands cimport Located, as_loaded, as_operand, locate
 from sslice._engine.batch cimport Batch, Column, zeros
-from sslice._engine.finishing cimport Recipe
+from sslice._engine.finishing cimport Recipe, is_byte_swapped
 from sslice._engine.overlap cimport views_overlap
 from sslice._engine.view cimport View, list_strides
 from sslice._indexing.index cimport MAX_RANK, read_plain_integers
@@ -167,7 +167,7 @@ cdef class Inputs:
                 return known
         if self.dtypes and not converts:
             first = <cnp.dtype>self.dtypes[0]
-            if not cnp.PyArray_EquivTypes(cnp.PyArray_DescrNewByteorder(dtype, b"S"), first):
+            if not is_byte_swapped(dtype, first):
                 raise TypeError(
                     f"{self.operation.decode()}arrays[{number}] has dtype {dtype}, but arrays[0] has dtype {first}. "
                     "Nothing is promoted: pass dtype="

@@ -11,6 +11,7 @@ from sslice._engine.frame cimport Box, Frame, locate_box, widest_axis
 from sslice._engine.running cimport machine
 from sslice._engine.schedule cimport Bands, Schedule
 from sslice._engine.view cimport span_of
+from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.loop cimport LINE, magnitude
 from sslice._kernels.plan.tables cimport MAX_TAPS
@@ -20,7 +21,7 @@ cdef enum:
     LEAST_PASS = 2 << 10  # Each box needs this much of a join's band to hide the cost of starting on it.
     SHARED_ROW = 16 * LINE  # Boxes share lines of the target if their rows there are shorter than this.
 
-    PASTED_BAND = 128 << 10  # A paste's band of this many bytes stays in the L2 cache beside its sources.
+    PASTED_BAND = 256 << 10  # A paste's band of this many bytes stays in the L2 cache beside its sources.
     FEW_BANDS = 16  # Threads need this many bands to come out even.
     MOST_BANDS = 1 << 14
     LEAST_CUT = 8 << 10  # A band's edge should leave a box in parts of this many bytes,
@@ -32,6 +33,7 @@ cdef enum:
 cdef struct Hull:
     Py_ssize_t first
     Py_ssize_t length
+    bint is_sorted  # The boxes begin in order along the axis.
 
 
 cdef inline int choose_bands(Schedule* schedule) except -1:
@@ -68,17 +70,20 @@ cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
     cdef Py_ssize_t height = max(<Py_ssize_t>(length * (band / nbytes)), 1)
     if height > LINE:  # Whole lines and whole vectors then fit a band, if this is its innermost axis.
         height -= height % LINE
-    schedule.bands = Bands((length - 1) // height + 1, axis, 0, height, NULL, NULL)
+    schedule.bands = Bands((length - 1) // height + 1, axis, 0, height, False, NULL, NULL)
 
 
 cdef Hull find_hull(const BoxAxis* axis, Py_ssize_t count) noexcept:
     cdef Column begin = axis.begin
     cdef Py_ssize_t lowest = begin.values[0], highest = lowest
+    cdef bint is_sorted = True
     for box in range(count if begin.step else 0):
-        lowest = min(lowest, value_of(begin, box))
-        highest = max(highest, value_of(begin, box))
+        position = value_of(begin, box)
+        is_sorted &= position >= highest
+        lowest = min(lowest, position)
+        highest = max(highest, position)
     lowest = max(lowest, 0)
-    return Hull(lowest, min(highest + axis.length.values[0], axis.high.values[0]) - lowest)
+    return Hull(lowest, min(highest + axis.length.values[0], axis.high.values[0]) - lowest, is_sorted)
 
 
 cdef int find_pasted_axis(const Frame* frame, Hull* hull) noexcept:
@@ -117,14 +122,14 @@ cdef Py_ssize_t choose_height(const Schedule* schedule, const BoxAxis* axis, Hul
     return <Py_ssize_t>min(ceil(height), <double>hull.length)
 
 
-cdef inline Hull bands_of(const Bands* bands, const BoxAxis* axis, Py_ssize_t box, double per_row) noexcept:
+cdef inline Range bands_of(const Bands* bands, const BoxAxis* axis, Py_ssize_t box, double per_row) noexcept:
     """The bands that a box touches. A division for each box would take longer than pasting a small one."""
     cdef Py_ssize_t begin = value_of(axis.begin, box) - bands.first
     cdef Py_ssize_t first = max(begin, 0), last = min(begin + axis.length.values[0], bands.count * bands.height) - 1
     if first > last:
-        return Hull(0, 0)
+        return Range(0, 0, 1)
     first = band_at(first, bands.height, per_row)
-    return Hull(first, band_at(last, bands.height, per_row) - first + 1)
+    return Range(first, band_at(last, bands.height, per_row) - first + 1, 1)
 
 
 cdef inline Py_ssize_t band_at(Py_ssize_t position, Py_ssize_t height, double per_row) noexcept:
@@ -138,14 +143,14 @@ cdef int list_boxes_by_band(Bands* given, const BoxAxis* listed, Py_ssize_t coun
     cdef Py_ssize_t entries = 0
     cdef BoxAxis axis = listed[0]
     cdef double per_row = 1.0 / given.height
-    cdef Hull touched
+    cdef Range touched
     given.ends = <Py_ssize_t*>PyMem_Calloc(given.count, sizeof(Py_ssize_t))
     if not given.ends:
         raise MemoryError()
     cdef Bands bands = given[0]
     for box in range(count):
         touched = bands_of(&bands, &axis, box, per_row)
-        for band in range(touched.first, touched.first + touched.length):
+        for band in range(touched.start, touched.start + touched.count):
             bands.ends[band] += 1
     for band in range(bands.count):  # Each band's count becomes its start, and then moves on to its end.
         bands.ends[band], entries = entries, entries + bands.ends[band]
@@ -157,7 +162,7 @@ cdef int list_boxes_by_band(Bands* given, const BoxAxis* listed, Py_ssize_t coun
     given[0] = bands
     for box in range(count):
         touched = bands_of(&bands, &axis, box, per_row)
-        for band in range(touched.first, touched.first + touched.length):
+        for band in range(touched.start, touched.start + touched.count):
             bands.boxes[bands.ends[band]] = box
             bands.ends[band] += 1
     return 0
@@ -174,7 +179,7 @@ cdef int choose_pasted_bands(Schedule* schedule) except -1:
     cdef Py_ssize_t height = choose_height(schedule, listed, hull)
     if height >= hull.length:
         return 0
-    schedule.bands = Bands((hull.length - 1) // height + 1, axis, hull.first, height, NULL, NULL)
-    if listed.begin.step == 0:  # Every box crosses every band.
+    schedule.bands = Bands((hull.length - 1) // height + 1, axis, hull.first, height, hull.is_sorted, NULL, NULL)
+    if hull.is_sorted:
         return 0
     return list_boxes_by_band(&schedule.bands, listed, schedule.frame.batch.count)

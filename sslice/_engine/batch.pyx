@@ -1,7 +1,8 @@
 """Run a batch: estimate its traffic, choose how to go through its boxes, have the plans made, then write.
 
-Boxes are copied in turn, unless one of three choices does better:
+Boxes are copied in turn, unless one of four choices does better:
 
+rows.pxi           boxes of a few rows, padded with one number, are written by a kernel of their own
 interleaving.pxi   boxes that alternate within a vector of the target are built by a single shuffle
 columns.pxi        tiny boxes are the columns of a single job
 bands.pxi          boxes that share lines of the target, or overlap in it, go band by band
@@ -14,23 +15,26 @@ from sslice._engine.copying cimport are_alike, copy_bands, copy_in_turn, rehears
 from sslice._engine.finishing cimport write_plain_recipe
 from sslice._engine.frame cimport Frame, build_frame
 from sslice._engine.running cimport machine, runner
-from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan
+from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan, new_shared_plan
 from sslice._engine.traffic cimport Estimate, add_pieces, may_fault, no_traffic
 from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
 from sslice._indexing.padding cimport CONSTANT, NO_PADDING, TRIM
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.dispatch cimport planner
-from sslice._kernels.loop cimport Loop, extend_loop, magnitude, start_loop
+from sslice._kernels.loop cimport LINE, Loop, extend_loop, magnitude, start_loop
 from sslice._kernels.plan.job cimport NEAR_BYTES, Usage, is_past_the_cache
 from sslice._kernels.plan.rules cimport fits_stage
 
 include "bands.pxi"
 include "columns.pxi"
 include "interleaving.pxi"
+include "rows.pxi"
 
 cdef enum:
     BOX_COST = 1 << 10  # Finding a box and starting on it takes as long as this many bytes of traffic.
     TINY_COST = 4 << 10  # A call that costs less is done by its fallback before a plan could be made.
+    SMALL_COST = 128 << 10  # So is a plain copy that costs less, of few boxes whose rows are long.
+    FEW_BOXES = 8
     UNIT_BYTES = 32 << 10  # Threads take a large box this much at a time.
     PREFETCHED_BYTES = 4 << 10  # A core can wait for about this much at once, so it prefetches that far ahead.
     PREFETCHED_BOX = 16 << 10  # A larger box is prefetched by its own job, a little further on within itself.
@@ -59,14 +63,18 @@ cdef int run_batch(const Batch* batch) except -1:
 cdef inline int run_schedule(Schedule* schedule, bint faults) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef bint is_tiny = schedule.cost < min(<Py_ssize_t>TINY_COST, machine.shared_cost)
-    if batch.count > 1 and not is_tiny:
+    cdef bint is_small = schedule.cost < min(<Py_ssize_t>SMALL_COST, machine.shared_cost)
+    schedule.is_slight = is_tiny or (schedule.is_slight and is_small and batch.count <= FEW_BOXES)
+    if try_rows(schedule, faults):
+        return 0
+    if batch.count > 1 and not schedule.is_slight:
         list_marks(schedule)
         if try_interleaving(schedule, faults):
             return 0
         list_starts(schedule)
         choose_bands(schedule)
     cdef Py_ssize_t units = schedule.bands.count or divide_boxes(schedule)
-    if not is_tiny:
+    if not schedule.is_slight:
         rehearse(schedule)
     plan_fallbacks(schedule)
 
@@ -105,6 +113,7 @@ cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept
     schedule.plain.are_done = False
     schedule.bands.count = 0
     schedule.bands.ends = NULL
+    schedule.is_slight = not schedule.computes
     schedule.dense_start = schedule.dense_end = NULL
     if batch.array and batch.padding == CONSTANT and has_no_gaps(batch.array):
         schedule.dense_start = lowest_byte(batch.array)
@@ -141,8 +150,9 @@ cdef bint has_no_gaps(const View* view) noexcept:
     return True
 
 
-cdef own_frame add_boxes(Estimate* estimate, const Frame* frame, Py_ssize_t number, Py_ssize_t count) noexcept:
+cdef own_frame add_boxes(Estimate* estimate, Schedule* schedule, Py_ssize_t number, Py_ssize_t count) noexcept:
     """Count so many boxes that are like this one. None reads, or pastes, more than its array has."""
+    cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef const Recipe* recipe = batch.recipes + value_of(batch.recipe, number)
     cdef Loop loop
@@ -155,17 +165,18 @@ cdef own_frame add_boxes(Estimate* estimate, const Frame* frame, Py_ssize_t numb
         source = frame.axes[i].step.packed if batch.backward else value_of(listed.stride, number)
         extend_loop(&loop, length, source, magnitude(frame.axes[i].target))
     add_pieces(estimate, &loop, count)
+    schedule.is_slight &= loop.item >= LINE or loop.ndim == 0
 
 
-cdef inline void estimate_traffic(Estimate* estimate, const Schedule* schedule) noexcept:
+cdef inline void estimate_traffic(Estimate* estimate, Schedule* schedule) noexcept:
     cdef const Batch* batch = schedule.frame.batch
     cdef Py_ssize_t first = 0
     estimate[0] = no_traffic()
     for number in range(1, 0 if schedule.is_uniform else batch.count):
         if not are_alike(batch, number, first):
-            add_boxes(estimate, &schedule.frame, first, number - first)
+            add_boxes(estimate, schedule, first, number - first)
             first = number
-    add_boxes(estimate, &schedule.frame, first, batch.count - first)
+    add_boxes(estimate, schedule, first, batch.count - first)
 
     # Boxes share pages, so no side touches more than it spans. And all of a result is written.
     cdef double* array_pages = &estimate.target_pages if batch.backward else &estimate.source_pages
@@ -268,19 +279,19 @@ cdef inline Py_ssize_t divide_boxes(Schedule* schedule) noexcept:
     cdef double nbytes = schedule.usage.traffic.written
     cdef Py_ssize_t unit = min(<Py_ssize_t>UNIT_BYTES, machine.largest_tile)
     schedule.parts = 1
-    if nbytes >= 2.0 * unit * places and not (batch.backward and batch.count > 1):
+    if nbytes >= 2.0 * unit * places and not schedule.is_slight and not (batch.backward and batch.count > 1):
         schedule.parts = <Py_ssize_t>(nbytes / unit / places)
     schedule.usage.divided = schedule.parts > 1 or (batch.places != NULL and nbytes > 2.0 * unit * batch.count)
     return places * schedule.parts
 
 
 cdef inline int add_fallback(Schedule* schedule, const Recipe* recipe) except -1:
-    cdef SharedPlan* shared = <SharedPlan*>malloc(sizeof(SharedPlan))
+    if schedule.is_slight and not recipe.finish.count:
+        return 0
+    cdef SharedPlan* shared = new_shared_plan(&schedule.fallbacks)
     if not shared:
         raise MemoryError()
-    shared.next = schedule.fallbacks
     shared.geometry.recipe = recipe
-    schedule.fallbacks = shared
     planner.plan_for_any_loop(&shared.plan, &recipe.finish, &schedule.usage, &machine)
     if not fits_stage(&shared.plan, shared.plan.most_elements):
         raise AssertionError("sslice made a faulty plan, and wrote nothing: a fallback does not fit the stage")
@@ -293,6 +304,6 @@ cdef inline int plan_fallbacks(Schedule* schedule) except -1:
         return 0  # Every piece has its job.
     for i in range(batch.recipe_count):
         add_fallback(schedule, batch.recipes + i)
-    if batch.padding == CONSTANT:
+    if batch.pad_strides:
         add_fallback(schedule, &schedule.pad_recipe)
     return 0

@@ -15,7 +15,7 @@ from sslice._kernels.plan.job cimport SPARE_BYTES, STAGE_BYTES, Job, KernelPlan,
 from sslice._kernels.plan.rules cimport Reach, find_fault, reach_of_item, reach_of_taps
 from sslice._kernels.scratch cimport spare_room
 from sslice._kernels.steps cimport JOINED, LISTED
-from sslice._kernels.tile cimport Addresses
+from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series, move_to_box
 from sslice._runtime.threads cimport Task
 
 import mmap
@@ -77,7 +77,7 @@ cdef class dry_run:
         self.real_machine = machine
         self.real_runner = runner
         machine.vector, machine.window, machine.permutes, machine.streams = self.vector_unit
-        runner = Runner(check_walk, check_move, check_move_block, run_sample, SAMPLED_PIECES)
+        runner = Runner(check_walk, check_series, check_padding, check_move, check_move_block, run_sample, SAMPLED_PIECES)
         return self
 
     def __exit__(self, *exception):
@@ -191,6 +191,28 @@ cdef void check_walk(const Job* job, const Addresses* addresses, Py_ssize_t firs
             note("an assembled box leaves the spare room, or the stage takes that room too")
     else:
         check_read(read)
+
+
+cdef void check_series(const Job* job, const Addresses* addresses, const Series* series) noexcept nogil:
+    cdef Addresses each = addresses[0]
+    if job.tiles != 1:
+        note("a series has a job of several tiles")
+    for number in range(series.count):
+        move_to_box(&each.source, &each.target, addresses, series, number)
+        check_walk(job, &each, 0, 1)
+
+
+cdef void check_padding(const PaddedShape* shape, const PaddedBox* boxes, int count) noexcept nogil:
+    cdef Reach written = stretched(Reach(0, shape.row_bytes), (shape.rows.count - 1) * shape.rows.target)
+    for number in range(count):
+        box = boxes[number]
+        rows = box.end_row - box.first_row if shape.rows.count > 1 else 1
+        if not (0 <= box.first <= box.end <= shape.row_bytes and 0 <= rows <= shape.rows.count):
+            note("a box's data is not within it")
+        if not is_within(moved(written, box.target), spans[span_count - 1]):
+            note("a padded box leaves the target")
+        if box.source and rows and box.first < box.end:
+            check_read(moved(stretched(Reach(0, box.end - box.first), (rows - 1) * shape.rows.source), box.source))
 
 
 cdef void check_move(const Loop* loop, const Addresses* addresses, bint _streams) noexcept nogil:

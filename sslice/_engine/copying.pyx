@@ -2,10 +2,14 @@
 
 from libc.string cimport memset
 
-from sslice._engine.frame cimport Box, Place, advance, locate_box, narrow, place_of
-from sslice._engine.running cimport check_job
+from sslice._engine.batch cimport Column
+from sslice._engine.frame cimport Box, Frame, Place, advance, locate_box, narrow, place_of
+from sslice._engine.running cimport check_job, runner
 from sslice._engine.schedule cimport MARKS, Bands, PlainBoxes, SharedPlan, mark_of
+from sslice._kernels.loop cimport OFFSET, SCALE
+from sslice._kernels.plan.job cimport Job
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
+from sslice._kernels.tile cimport Series
 
 include "padding.pxi"
 
@@ -15,13 +19,12 @@ cdef enum:
     REHEARSED_BYTES = 16 << 10  # A box this large is always rehearsed, if it is unlike the one before.
 
 
-cdef inline void copy_plain(Copier* copier, Py_ssize_t number, Share share) noexcept nogil:
+cdef inline void address_plain(Copier* copier, Py_ssize_t number) noexcept nogil:
     cdef const Schedule* schedule = copier.schedule
     cdef const Batch* batch = schedule.frame.batch
     cdef Place place = place_of(&schedule.frame, number)
     advance(&place, &schedule.plain.place, 1)
     address(copier, batch.recipes, schedule.plain.array + schedule.starts[number], batch.packed.data, &place)
-    walk_share(copier, schedule.plain.job, share)
 
 
 cdef inline bint is_plain(const Schedule* schedule, Py_ssize_t number) noexcept nogil:
@@ -69,7 +72,8 @@ cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noex
             locate_box(&box, &schedule.frame, number)
             copy_box(&copier, &box, share)
         elif not schedule.plain.are_done:
-            copy_plain(&copier, number, share)
+            address_plain(&copier, number)
+            walk_share(&copier, schedule.plain.job, share)
         first = end
         number += 1
     close_scratch(copier.addresses.scratch, schedule.streams)
@@ -94,35 +98,96 @@ cdef inline bint narrow_to_band(Box* box, const Schedule* schedule, Py_ssize_t b
     return first < last
 
 
-cdef inline bint is_within_band(const Schedule* schedule, Py_ssize_t number, Py_ssize_t band) noexcept nogil:
+cdef inline Py_ssize_t first_box_from(Column begin, Py_ssize_t count, Py_ssize_t position) noexcept nogil:
+    """Of boxes whose begins are sorted, the first that begins at `position` or later."""
+    cdef Py_ssize_t middle, low = 0
+    while low < count:
+        middle = (low + count) // 2
+        if value_of(begin, middle) < position:
+            low = middle + 1
+        else:
+            count = middle
+    return low
+
+
+cdef inline Py_ssize_t count_series(
+    const Schedule* schedule, Py_ssize_t entry, Py_ssize_t end, Py_ssize_t lowest, Py_ssize_t highest
+) noexcept nogil:
+    """The plain boxes of a band that follow each other from `entry` on, with begins in this range."""
+    cdef const Py_ssize_t* listed = schedule.bands.boxes
+    cdef const unsigned char* marks = schedule.marks
+    cdef Column begin = schedule.frame.axes[schedule.bands.axis].listed.begin
+    cdef Py_ssize_t first = listed[entry] if listed else entry, count = 1
+    while entry + count < end and lowest <= value_of(begin, first + count) <= highest:
+        if (listed and listed[entry + count] != first + count) or (marks and marks[first + count]):
+            break
+        count += 1
+    return count
+
+
+cdef inline Py_ssize_t paste_series(
+    Copier* copier, Box* box, Py_ssize_t band, Py_ssize_t number, Py_ssize_t entry, Py_ssize_t end
+) noexcept nogil:
+    """Paste a band's part of a plain box, and of those after it whose parts are alike. Return how many."""
+    cdef const Schedule* schedule = copier.schedule
+    cdef const Frame* frame = &schedule.frame
+    cdef const BoxAxis* listed = frame.axes[schedule.bands.axis].listed
+    cdef const Job* job = schedule.plain.job
+    cdef Py_ssize_t begin = value_of(listed.begin, number)
+    cdef Py_ssize_t lowest = schedule.bands.first + band * schedule.bands.height
+    cdef Py_ssize_t highest = lowest + schedule.bands.height - listed.length.values[0]
+    if lowest <= begin <= highest:
+        address_plain(copier, number)
+    else:  # The band cuts it, and in the same way any other with the same begin.
+        lowest = highest = begin
+        locate_box(box, frame, number)
+        narrow_to_band(box, schedule, band)
+        describe_inside(copier, box)
+        job = job_of_equal_piece(copier)
+        job = job if job else cut_own_job(copier)
+
+    cdef Place step = frame.numbering[0].step
+    if job.tiles > 1 or frame.numbering_count > 1 or step.coefficients[SCALE] or step.coefficients[OFFSET]:
+        walk_share(copier, job, whole())
+        return 1
+    count = count_series(schedule, entry, end, lowest, highest)
+    cdef Series series = Series(count=count, starts=schedule.starts + number, step=step.packed, backward=True)
+    runner.walk_series(job, &copier.addresses, &series)
+    return count
+
+
+cdef inline void copy_band(Copier* copier, Box* box, Py_ssize_t band) noexcept nogil:
+    cdef const Schedule* schedule = copier.schedule
     cdef const Bands* bands = &schedule.bands
-    listed = schedule.frame.axes[bands.axis].listed
-    begin = value_of(listed.begin, number) - bands.first - band * bands.height
-    return schedule.frame.batch.backward and 0 <= begin <= bands.height - listed.length.values[0]
+    cdef const BoxAxis* listed = schedule.frame.axes[bands.axis].listed
+    cdef Py_ssize_t number, entry = 0, end = schedule.frame.batch.count, first = bands.first + band * bands.height
+    if bands.are_sorted:
+        entry = first_box_from(listed.begin, end, first - listed.length.values[0] + 1)
+        end = first_box_from(listed.begin, end, first + bands.height)
+    elif bands.ends:
+        entry = bands.ends[band - 1] if band else 0
+        end = bands.ends[band]
+    while entry < end:
+        number = bands.boxes[entry] if bands.boxes else entry
+        if is_plain(schedule, number):
+            entry += paste_series(copier, box, band, number, entry, end)
+            continue
+        locate_box(box, &schedule.frame, number)
+        if narrow_to_band(box, schedule, band):
+            copy_box(copier, box, whole())
+        entry += 1
 
 
 cdef void copy_bands(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     """Finish the bands `first:last`, each with its boxes in order."""
     cdef const Schedule* schedule = <const Schedule*>work
-    cdef const Bands* bands = &schedule.bands
-    cdef Py_ssize_t number, start = 0, end = schedule.frame.batch.count
     cdef Copier copier
     cdef Box box
     cdef ScratchSpace space
     start_copier(&copier, schedule)
     copier.addresses.scratch = open_scratch(&space, schedule.computes)
     for band in range(first, last):
-        if bands.ends:
-            start = bands.ends[band - 1] if band else 0
-            end = bands.ends[band]
-        for entry in range(start, end):
-            number = bands.boxes[entry] if bands.ends else entry
-            if is_plain(schedule, number) and is_within_band(schedule, number, band):
-                copy_plain(&copier, number, whole())
-            else:
-                locate_box(&box, &schedule.frame, number)
-                if narrow_to_band(&box, schedule, band):
-                    copy_box(&copier, &box, whole())
+        copy_band(&copier, &box, band)
     close_scratch(copier.addresses.scratch, schedule.streams)
 
 

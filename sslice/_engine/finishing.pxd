@@ -37,6 +37,7 @@ cdef struct CoefficientStrides:
     Py_ssize_t of[2][MAX_RANK]
 
 cdef int list_finishing_steps(Finish* finish, cnp.dtype source, cnp.dtype target, const Request* request) except -1
+cdef bint is_byte_swapped(cnp.dtype dtype, cnp.dtype other) except -1
 cdef int refuse_dtype(cnp.dtype dtype) except -1
 
 

@@ -16,6 +16,11 @@ cdef int refuse_dtype(cnp.dtype dtype) except -1:
     raise TypeError(f"dtype {dtype} is not supported: it holds references, and sslice moves plain bits")
 
 
+cdef bint is_byte_swapped(cnp.dtype dtype, cnp.dtype other) except -1:
+    """Whether one dtype is the other in the opposite byte order."""
+    return cnp.PyArray_EquivTypes(cnp.PyArray_DescrNewByteorder(dtype, b"s"), other)
+
+
 cdef inline int doublings(Py_ssize_t size) noexcept:
     return (size > 1) + (size > 2) + (size > 4)
 
@@ -113,6 +118,7 @@ cdef inline void describe_conversion(
     conversion.lowest = <int64_t>held.low
     conversion.highest = min(held.high, <int128>INT64_MAX)
     conversion.clips = request.clips
+    conversion.adds = False
     if is_integer(source) and is_integer(target) and request.is_whole:
         describe_integer_conversion(conversion, request)
 

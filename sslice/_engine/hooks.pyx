@@ -7,7 +7,7 @@ from sslice._kernels cimport steps
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport Job
 from sslice._kernels.steps cimport Step
-from sslice._kernels.tile cimport Addresses
+from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series
 from sslice._runtime.threads cimport Task
 
 cdef dict KERNEL_NAMES = {
@@ -24,6 +24,7 @@ cdef dict KERNEL_NAMES = {
     steps.CONVERT: "convert",
     steps.PICKED: "picked",
     steps.PLANES: "planes",
+    steps.SPLIT: "split",
 }
 
 cdef Runner unwatched = runner
@@ -55,7 +56,9 @@ def record_runs(list records):
     if records is None:
         runner = unwatched
     else:
-        runner = Runner(watch_walk, watch_move, watch_move_block, watch_run, unwatched.most_pieces)
+        runner = Runner(
+            watch_walk, watch_series, watch_padding, watch_move, watch_move_block, watch_run, unwatched.most_pieces
+        )
 
 
 cdef str name_of(const Step* step):
@@ -73,11 +76,25 @@ cdef void note(key, str names, Py_ssize_t tiles, bint streaming, bint prefetchin
     by_plan[key]["threads"].add(PyThread_get_thread_ident())
 
 
+cdef void note_job(const Job* job, const Addresses* addresses) noexcept with gil:
+    names = " ".join([name_of(&job.plan.steps[i]) for i in range(job.plan.step_count)])
+    note(<size_t>job.plan, names, job.tiles, job.plan.streams, job.ahead != 0 or addresses.ahead != 0)
+
+
 cdef void watch_walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    with gil:
-        names = " ".join([name_of(&job.plan.steps[i]) for i in range(job.plan.step_count)])
-        note(<size_t>job.plan, names, job.tiles, job.plan.streams, job.ahead != 0 or addresses.ahead != 0)
+    note_job(job, addresses)
     unwatched.walk(job, addresses, first, last)
+
+
+cdef void watch_series(const Job* job, const Addresses* addresses, const Series* series) noexcept nogil:
+    note_job(job, addresses)
+    unwatched.walk_series(job, addresses, series)
+
+
+cdef void watch_padding(const PaddedShape* shape, const PaddedBox* boxes, int count) noexcept nogil:
+    with gil:
+        note("padded", "padded", 1, False, True)
+    unwatched.pad_boxes(shape, boxes, count)
 
 
 cdef void watch_move(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil:

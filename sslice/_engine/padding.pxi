@@ -3,6 +3,7 @@
 # A row of `a b c`, padded by two on each side, is three pieces in every mode: the two margins and the inside.
 # Under "edge" the margins have a step of 0, and under "reflect" one of -1.
 
+from sslice._engine.batch cimport Batch
 from sslice._engine.finishing cimport Recipe, write_plain_recipe
 from sslice._engine.frame cimport (
     Box,
@@ -22,7 +23,7 @@ from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.padding cimport CONSTANT, TRIM, Padding, next_range, period_of
 from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport expect, own_frame
-from sslice._kernels.loop cimport magnitude
+from sslice._kernels.loop cimport Loop, extend_loop, magnitude, start_loop
 from sslice._kernels.plan.job cimport SPARE_BYTES, TILE_MOVES
 from sslice._kernels.scratch cimport spare_room
 
@@ -146,20 +147,36 @@ cdef inline void copy_pieces(Copier* copier, const Box* box, bint assembles) noe
         copy_ranges(copier, box, assembles, 0, box.array, box.place)
 
 
-cdef void fill_slab(Copier* copier, const Box* box, const Py_ssize_t* lengths, Place place) noexcept nogil:
+cdef inline void fill_slab(
+    Copier* copier, const Box* box, const Py_ssize_t* lengths, const Place* place
+) noexcept nogil:
+    """A single number is filled in with no plan. A constant that varies is the source of a piece."""
     cdef const Schedule* schedule = copier.schedule
-    cdef Place step = no_place(), start = no_place()
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Loop* loop = &copier.job.loop
     cdef Py_ssize_t ahead = copier.addresses.ahead
-    copier.piece.recipe = &schedule.pad_recipe
+    copier.addresses.source = batch.pad + place.pad
+    copier.addresses.target = box.packed + place.packed
+    copier.addresses.ahead = 0
+    if batch.pad_strides:
+        describe_slab(copier, box, lengths)
+        run_piece(copier, whole())
+    elif not copier.rehearsed:
+        copier.latest.recipe = NULL
+        start_loop(loop, batch.packed.itemsize, batch.packed.itemsize)
+        for axis in range(box.ndim):
+            extend_loop(loop, lengths[axis], 0, box.sides[axis].step.packed)
+        runner.move(loop, &copier.addresses, schedule.streams)
+    copier.addresses.ahead = ahead
+
+
+cdef void describe_slab(Copier* copier, const Box* box, const Py_ssize_t* lengths) noexcept nogil:
+    cdef Place step = no_place()
+    copier.piece.recipe = &copier.schedule.pad_recipe
     copier.piece.ndim = 0
     for axis in range(box.ndim):
         step.packed = box.sides[axis].step.packed
         add_axis(copier, lengths[axis], box.sides[axis].step.pad, &step)
-    start.packed = place.packed
-    address(copier, &schedule.pad_recipe, <char*>schedule.frame.batch.pad + place.pad, box.packed, &start)
-    copier.addresses.ahead = 0
-    run_piece(copier, whole())
-    copier.addresses.ahead = ahead
 
 
 cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
@@ -175,13 +192,13 @@ cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
         inside = length_inside(side)
         if before:
             lengths[axis] = before
-            fill_slab(copier, box, lengths, place)
+            fill_slab(copier, box, lengths, &place)
             advance(&place, &side.step, before)
         if before + inside < side.length:
             lengths[axis] = side.length - before - inside
             after_place = place
             advance(&after_place, &side.step, inside)
-            fill_slab(copier, box, lengths, after_place)
+            fill_slab(copier, box, lengths, &after_place)
         lengths[axis] = inside
         if not inside:
             return

@@ -3,12 +3,10 @@
 # Plans are made before the first write, in a rehearsal of some of the boxes. A thread makes none. It takes
 # the job of an equal piece, or else cuts its own piece by a plan that suits it, or else by the fallback.
 
-from libc.stdlib cimport malloc
-
 from sslice._engine.finishing cimport Recipe, coefficient_at
 from sslice._engine.frame cimport Place
 from sslice._engine.running cimport machine, runner, share_of
-from sslice._engine.schedule cimport Geometry, PieceAxis, Schedule, SharedPlan
+from sslice._engine.schedule cimport Geometry, PieceAxis, Schedule, SharedPlan, new_shared_plan
 from sslice._kernels.checks cimport CHECKED, expect
 from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport (
@@ -171,7 +169,7 @@ cdef const Job* cut_own_job(Copier* copier) noexcept nogil:
 
 cdef inline bint is_slight(const Schedule* schedule, const Loop* loop) noexcept nogil:
     """Whether a plain copy of a piece would gain nothing from a plan."""
-    if is_fill(loop) or (loop.ndim and loop.axes[0].source == 0 and loop.axes[0].target != loop.item):
+    if schedule.is_slight or is_fill(loop):
         return True
     if not needs_no_plan(loop):
         return False
@@ -181,15 +179,10 @@ cdef inline bint is_slight(const Schedule* schedule, const Loop* loop) noexcept 
 cdef const Job* add_plan(Copier* copier) noexcept nogil:
     """Plan the piece for all to share. Return NULL if there is no memory."""
     cdef Schedule* schedule = copier.rehearsed
-    cdef SharedPlan** end = &schedule.plans
-    cdef SharedPlan* shared = <SharedPlan*>malloc(sizeof(SharedPlan))
+    cdef SharedPlan* shared = new_shared_plan(&schedule.plans)
     if not shared:
         copier.is_out_of_memory = True
         return NULL
-    while end[0]:
-        end = &end[0].next
-    end[0] = shared
-    shared.next = NULL
     schedule.plan_count += 1
 
     copy_geometry(&shared.geometry, &copier.piece)

@@ -2,12 +2,14 @@ from sslice._kernels.checks cimport int128
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport Job, KernelPlan, Machine, Usage
 from sslice._kernels.steps cimport Finish
-from sslice._kernels.tile cimport Addresses
+from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series
 from sslice._runtime.threads cimport Task
 
 # Every way in which the engine touches memory. The hooks wrap these, so they cannot change what is run.
 cdef struct Runner:
     void (*walk)(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil
+    void (*walk_series)(const Job* job, const Addresses* addresses, const Series* series) noexcept nogil
+    void (*pad_boxes)(const PaddedShape* shape, const PaddedBox* boxes, int count) noexcept nogil
     void (*move)(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil
     void* (*move_block)(void* target, const void* source, size_t nbytes) noexcept nogil
     # Does `task` for each of so many units, on as many threads as the cost earns.

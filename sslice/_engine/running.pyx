@@ -7,7 +7,7 @@ from sslice._kernels.checks cimport CHECKED
 from sslice._kernels.dispatch cimport kernels, planner
 from sslice._kernels.plan.rules cimport find_fault, keeps_to_stage
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
-from sslice._kernels.walk cimport walk
+from sslice._kernels.walk cimport walk, walk_series
 from sslice._runtime.threads cimport SHARED_COST, run_tiles
 
 from sslice._runtime import system
@@ -25,7 +25,15 @@ machine = Machine(
     shared_cost=SHARED_COST,
     largest_tile=PY_SSIZE_T_MAX,
 )
-runner = Runner(walk=walk, move=kernels.move, move_block=memmove, run=run, most_pieces=PY_SSIZE_T_MAX)
+runner = Runner(
+    walk=walk,
+    walk_series=walk_series,
+    pad_boxes=kernels.pad_boxes,
+    move=kernels.move,
+    move_block=memmove,
+    run=run,
+    most_pieces=PY_SSIZE_T_MAX,
+)
 
 
 cdef int check_job(const Job* job) except -1:

@@ -1,5 +1,7 @@
 # What the engine works out about a batch before the first write. The threads only read it.
 
+from libc.stdlib cimport malloc
+
 from sslice._engine.finishing cimport Recipe
 from sslice._engine.frame cimport Frame, Place
 from sslice._indexing.index cimport MAX_RANK
@@ -37,7 +39,8 @@ cdef struct Bands:
     int axis  # Of the frame.
     Py_ssize_t first  # Where the first band starts: in the array for a paste, and otherwise in each box.
     Py_ssize_t height
-    Py_ssize_t* ends  # If set, band i has the boxes listed from `ends[i - 1]` to `ends[i]`. Otherwise all.
+    bint are_sorted  # The boxes begin in order along the axis, so those of a band follow each other.
+    Py_ssize_t* ends  # Otherwise band i has the boxes that are listed from `ends[i - 1]` to `ends[i]`.
     Py_ssize_t* boxes
 
 # A box's mark is 0 if it is plain. Otherwise it has these bits, and boxes with one mark need the same plans.
@@ -53,6 +56,7 @@ cdef struct Schedule:
     bint is_uniform  # The boxes have the same lengths, strides and recipe.
     bint computes  # A recipe has finishing steps.
     bint streams
+    bint is_slight  # The call is so small that its plain copies need no plan.
     unsigned char* marks  # For each box, or NULL if all are plain.
     Py_ssize_t* starts  # Of each box from the first one's array, if they are uniform. Otherwise NULL.
     Py_ssize_t boxes_ahead  # While one box is copied, the one this much later is prefetched. 0 is none.
@@ -61,7 +65,7 @@ cdef struct Schedule:
 
     SharedPlan* plans  # A list, in the order in which they were made.
     int plan_count
-    SharedPlan* fallbacks  # A list with a plan for each recipe that suits any piece.
+    SharedPlan* fallbacks  # A list with a plan that suits any piece, for each recipe that may need one.
     Recipe pad_recipe
     PlainBoxes plain
 
@@ -71,3 +75,13 @@ cdef struct Schedule:
 
 cdef inline unsigned char mark_of(const Schedule* schedule, Py_ssize_t box) noexcept nogil:
     return schedule.marks[box] if schedule.marks else 0
+
+
+cdef inline SharedPlan* new_shared_plan(SharedPlan** plans) noexcept nogil:
+    """Add a blank to the end of a list, which the schedule frees. Return NULL if there is no memory."""
+    while plans[0]:
+        plans = &plans[0].next
+    plans[0] = <SharedPlan*>malloc(sizeof(SharedPlan))
+    if plans[0]:
+        plans[0].next = NULL
+    return plans[0]

@@ -105,6 +105,14 @@ cdef inline bint all_within(PerBox begins, Py_ssize_t count, int64_t first, int6
     return not outside
 
 
+cdef inline bint all_near(PerBox begins, PerBox lows, PerBox highs, Py_ssize_t count, int64_t before) noexcept:
+    """The same with bounds. A box may begin so far before its low one, which is 0 or less."""
+    cdef bint is_far = False
+    for box in range(count):
+        is_far |= (value_at(begins, box) < value_at(lows, box) + before) | (value_at(begins, box) > value_at(highs, box))
+    return not is_far
+
+
 @cython.final
 @cython.no_gc
 @cython.freelist(2)
@@ -247,6 +255,8 @@ cdef class Boxes:
         if self.lows is not None:
             lows = per_box(self.lows, entry, self.named)
             highs = per_box(self.highs, entry, self.named)
+            if self.padding == CONSTANT and not must_fit and all_near(PerBox(<char*>begins, step), lows, highs, count, first):
+                return 0
         elif length and all_within(PerBox(<char*>begins, step), count, first, last):
             return 0
         for box in range(count):

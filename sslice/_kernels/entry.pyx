@@ -10,7 +10,9 @@ include "move/groups.pxi"
 include "move/shuffle.pxi"
 include "move/transpose.pxi"
 include "move/sums.pxi"
+include "move/padded.pxi"
 include "convert/convert.pxi"
+include "convert/split.pxi"
 
 cdef Kernels kernels
 kernels.vectors = VECTORS
@@ -19,6 +21,7 @@ kernels.window = WINDOW
 kernels.permutes = not BASIC
 kernels.streams = STREAMS
 kernels.move = move_loop
+kernels.pad_boxes = pad_boxes
 kernels.functions[<int>steps.RUNS] = move_runs
 kernels.functions[<int>steps.ITEMS] = move_items
 kernels.functions[<int>steps.GATHER_GROUPS] = gather_groups
@@ -33,5 +36,6 @@ kernels.functions[<int>steps.SUM] = add_to_target
 kernels.functions[<int>steps.CONVERT] = convert
 kernels.functions[<int>steps.PICKED] = convert_picked
 kernels.functions[<int>steps.PLANES] = convert_planes
+kernels.functions[<int>steps.SPLIT] = split_pixels
 
 exported = PyCapsule_New(&kernels, "sslice._kernels", NULL)

@@ -17,6 +17,7 @@ cdef enum Kernel:
     CONVERT
     PICKED
     PLANES
+    SPLIT
     KERNEL_COUNT
 
 cdef enum Number:
@@ -91,6 +92,7 @@ cdef struct Conversion:
     bint clips  # In a float work type. Integers are clipped by `lowest` and `highest`.
     Clip clip
     WideInteger exact[2]
+    bint adds  # The planner has merged a sum into it. The target's dtype is then the work type.
 
 # One pass over a tile.
 cdef struct Step:

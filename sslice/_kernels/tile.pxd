@@ -1,5 +1,7 @@
 # What a kernel is given, and what each instruction set's build of entry.pyx exports.
 
+from libc.stdint cimport uint64_t
+
 from sslice._kernels.loop cimport Axis, Loop
 from sslice._kernels.plan.job cimport Job
 from sslice._kernels.plan.tables cimport JoinedItem
@@ -37,6 +39,28 @@ cdef struct Tile:
     Py_ssize_t position  # The number of the first item, in the order of the loop.
     Py_ssize_t row_positions  # From one row to the next.
 
+# Boxes of rows, to be padded with one number.
+cdef struct PaddedShape:
+    Py_ssize_t row_bytes
+    Axis rows
+    uint64_t filling  # The number, repeated.
+
+# The part of such a box that has data: the bytes `first:end` of the rows `first_row:end_row`.
+cdef struct PaddedBox:
+    const char* source  # Of that part, or NULL if it is left for another kernel to write.
+    char* target  # Of the box.
+    Py_ssize_t first
+    Py_ssize_t end
+    Py_ssize_t first_row  # These two are not used if a box has a single row.
+    Py_ssize_t end_row
+
+# Boxes that follow each other in the packed array, and share one job.
+cdef struct Series:
+    Py_ssize_t count
+    const Py_ssize_t* starts  # Of each in its array. The addresses are those of the first.
+    Py_ssize_t step  # From each to the next in the packed array.
+    bint backward  # The packed array is the source.
+
 cdef struct Kernels:
     const char* vectors  # Their name.
     int vector  # These four are as in Machine.
@@ -46,6 +70,7 @@ cdef struct Kernels:
     Function functions[KERNEL_COUNT]
     # A plain copy with no plan. It takes any loop, and is quick where `needs_no_plan` or `is_fill`.
     void (*move)(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil
+    void (*pad_boxes)(const PaddedShape* shape, const PaddedBox* boxes, int count) noexcept nogil
 
 
 cdef inline void lengthen_item(Tile* tile) noexcept nogil:
@@ -60,3 +85,11 @@ cdef inline void lengthen_item(Tile* tile) noexcept nogil:
 cdef inline bint suits_memcpy(const char* source, const char* target) noexcept nogil:
     """On AMD's Zen 3, its string instruction is 14 times slower to 1 to 31 bytes further into a page."""
     return <size_t>(target - source - 1) % 4096 >= 31
+
+
+cdef inline void move_to_box(
+    const char** source, char** target, const Addresses* first, const Series* series, Py_ssize_t number
+) noexcept nogil:
+    cdef Py_ssize_t in_array = series.starts[number] - series.starts[0], in_packed = number * series.step
+    source[0] = first.source + (in_packed if series.backward else in_array)
+    target[0] = first.target + (in_array if series.backward else in_packed)

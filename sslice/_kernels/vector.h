@@ -99,6 +99,10 @@ typedef Vector __attribute__((aligned(1), may_alias)) Unaligned;
 #define stream(p, v) _mm512_stream_si512((void *)(p), v)
 #define load_windows(p, at) load((p) + (at)[0])
 #define pick(into, v, table) _mm512_mask_permutexvar_epi8(into, _mm512_cmplt_epu8_mask(table, _mm512_set1_epi8(64)), table, v)
+#define MASKS 1
+#define bits_below(n) ((n) >= 64 ? ~0ULL : (1ULL << ((n) > 0 ? (n) : 0)) - 1)
+#define load_between(into, p, first, end) _mm512_mask_loadu_epi8(into, bits_below(end) & ~bits_below(first), p)
+#define store_first(p, v, n) _mm512_mask_storeu_epi8(p, bits_below(n), v)
 #define pick_alike(v, table, model) _mm512_maskz_permutexvar_epi8(~_mm512_movepi8_mask(model), table, v)
 #define two_lanes(p, step) _mm256_inserti128_si256(_mm256_castsi128_si256(lane_at(p)), lane_at((p) + (step)), 1)
 #define load_lanes(p, step) join(two_lanes(p, step), two_lanes((p) + 2 * (step), step))
@@ -167,7 +171,10 @@ static inline int32_t round_one(float x) { return x != x ? 0 : x >= 0x1p31f ? IN
 #define shorts_as_bytes(is_signed, a, b) ((void)(is_signed), pack_16(a, b))
 #define round_f32(v) ((Vector)((v) + 0x1.8p23f))
 #endif
-#if VECTOR < 64
+#if VECTOR < 64 /* No masks: the kernels never call these two. */
+#define MASKS 0
+#define load_between(into, p, first, end) (into)
+#define store_first(p, v, n) ((void)(v))
 #define pick_alike(v, table, model) pick(zeros(), v, table)
 #endif
 #ifndef BASIC

@@ -21,6 +21,7 @@ cdef extern from "vector.h" nogil:
         WINDOW  # the bytes within which `pick` permutes
         BASIC  # true without `pick` and half conversion
         STREAMS
+        MASKS  # true with `load_between` and `store_first`
         IEEE_MODE  # round to nearest and keep subnormals
     const char* VECTORS
 
@@ -32,6 +33,8 @@ cdef extern from "vector.h" nogil:
     Vector load_lanes(const char* source, Py_ssize_t stride)
     void store(void* target, Vector value)
     void stream(void* aligned_target, Vector value)  # bypasses the cache
+    Vector load_between(Vector into, const char* source, Py_ssize_t first, Py_ssize_t end)  # only those bytes
+    void store_first(char* target, Vector value, Py_ssize_t count)  # only so many bytes
     void stream_fence()
     void prefetch "__builtin_prefetch"(const void* address)  # a hint, which never faults
 

@@ -6,7 +6,7 @@ from sslice._kernels.loop cimport MAX_AXES, Axis
 from sslice._kernels.plan.job cimport KernelPlan
 from sslice._kernels.plan.tiles cimport place_tile
 from sslice._kernels.scratch cimport GAP_BYTES
-from sslice._kernels.tile cimport Tile
+from sslice._kernels.tile cimport Tile, move_to_box
 
 
 cdef inline void run_step(Tile* tile) noexcept nogil:
@@ -73,6 +73,8 @@ cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t la
     for turn in range(ndim):
         i = axis_in_turn(first_axis, turn)
         steps[i] = job.columns.size if i == 0 else job.rows.size if i == row_axis else 1
+        if i and i == job.plan.traits.plane_axis:
+            steps[i] = axes[i].count
         indices[i] = 0
         if rest:
             along = (axes[i].count - 1) // steps[i] + 1
@@ -109,10 +111,8 @@ cdef void walk_tiles(const Job* job, Tile* tile, Py_ssize_t first, Py_ssize_t la
             indices[i] = 0
 
 
-cdef void walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    cdef Tile tile
-    if first >= last:
-        return
+cdef inline void start_tile(Tile* tile, const Job* job, const Addresses* addresses) noexcept nogil:
+    """Make the tile the whole loop, as it is if the job has no other."""
     tile.source = addresses.source
     tile.target = addresses.target
     tile.item = job.loop.item
@@ -128,7 +128,22 @@ cdef void walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_
     tile.functions = &kernels.functions[0]
     tile.position = 0
     tile.row_positions = tile.columns.count
+
+
+cdef void walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef Tile tile
+    start_tile(&tile, job, addresses)
     if job.tiles > 1:
         walk_tiles(job, &tile, first, last)
-    else:
+    elif first < last:
+        run_tile(job, &tile)
+
+
+cdef void walk_series(const Job* job, const Addresses* addresses, const Series* series) noexcept nogil:
+    """Run a job of one tile on many boxes. Setting the tile up once saves a third of a tiny box's time."""
+    cdef Tile tile
+    start_tile(&tile, job, addresses)
+    for number in range(series.count):
+        move_to_box(&tile.source, &tile.target, addresses, series, number)
+        tile.ahead = job.ahead
         run_tile(job, &tile)

@@ -32,6 +32,7 @@ cdef struct Form:
     Loading loading
     Number loaded
     Number stored
+    bint adds  # The block is added to the target, whose dtype is the work type.
     bint uniform  # If there is a scale or an offset, there is one of each, which may change nothing.
 
 
@@ -75,7 +76,10 @@ cdef inline void apply_clip(bint doubles, const Clip* clip, Vector* block) noexc
 cdef inline void convert_blocks(
     Form form, const Conversion* conversion, const Stretch* given, const Runs* work
 ) noexcept nogil:
-    """The last block of a run steps back to end with it."""
+    """The last block of a run steps back to end with it.
+
+    In a sum, that block is added to what its place held before the run, so that nothing is added twice.
+    """
     cdef bint floats = form.work in (FLOAT32, FLOAT64), wide = form.work in (INT64, FLOAT64)
     cdef Number loaded = conversion.source if form.loaded == NOT_A_NUMBER else form.loaded
     cdef Number stored = conversion.target if form.stored == NOT_A_NUMBER else form.stored
@@ -88,6 +92,10 @@ cdef inline void convert_blocks(
     cdef Vector offset = splat(wide, stretch.values[OFFSET]) if stretch.values[OFFSET] else filled(wide, -0.0)
 
     cdef Vector block[WIDE]
+    cdef Vector before[WIDE]
+    cdef int vectors = WIDE if wide else NARROW
+    cdef const char* held
+    cdef bint has_stepped_back
     cdef Vector tables[NARROW]
     cdef Py_ssize_t offsets[NARROW][2]
     cdef Py_ssize_t per_block = work.pattern.items if form.loading else BLOCK
@@ -106,6 +114,9 @@ cdef inline void convert_blocks(
         source = work.source + run * work.runs.source
         target = work.target + run * work.runs.target
         left = work.items.count
+        has_stepped_back = False
+        for i in range(vectors if form.adds and left % BLOCK else 0):
+            before[i] = load(target + (left - BLOCK) * work.items.target + i * VECTOR)
         while left:
             if form.loading:
                 prefetch_lines(lines, source)
@@ -128,6 +139,10 @@ cdef inline void convert_blocks(
                 apply_coefficient(form, OFFSET, block, &stretch, offset, phase)
             if floats and clips:
                 apply_clip(wide, &clip, block)
+            if form.adds:
+                held = <const char*>before if has_stepped_back else target
+                for i in range(vectors):
+                    block[i] = combine(wide, OFFSET, load(held + i * VECTOR), block[i])
             if form.work == INT16:
                 store_slim(stored, &limits, target, block)
             elif wide:
@@ -145,5 +160,6 @@ cdef inline void convert_blocks(
                 target -= back * work.items.target
                 phase -= back
                 left = per_block
+                has_stepped_back = True
             if not form.uniform and phase >= stretch.span:
                 phase -= stretch.span

@@ -8,40 +8,12 @@ from libc.string cimport memcpy
 
 from sslice._indexing.index cimport MAX_RANK
 from sslice._kernels.checks cimport expect, trailing_zeros
-from sslice._kernels.convert.stretch cimport BLOCK, Stretch, splat
+from sslice._kernels.convert.stretch cimport BLOCK, Stretch, seek, splat, start_stretch
 from sslice._kernels.loop cimport OFFSET, SCALE, Broadcast, BroadcastAxis, is_constant
 from sslice._kernels.scratch cimport EXPANSION_BYTES, MAX_EXPANDED_AXES, Expansion
 from sslice._kernels.steps cimport LONG_REPEAT, coefficient_size
 from sslice._kernels.tile cimport Tile
 from sslice._kernels.vector cimport VECTOR, store
-
-
-cdef inline void start_stretch(Stretch* stretch, const Tile* tile, Py_ssize_t count) noexcept nogil:
-    """Give `count` elements the coefficients of the loop's first."""
-    stretch.count = count
-    stretch.phase = 0
-    stretch.span = PY_SSIZE_T_MAX
-    for which in range(2):
-        stretch.values[which] = tile.addresses.coefficients[which]
-        stretch.varies[which] = False
-
-
-cdef inline void seek(Stretch* stretch, const Tile* tile, int axis, Py_ssize_t number) noexcept nogil:
-    """Move the coefficients on to the `number`th index of the broadcast's axes from `axis` outwards."""
-    cdef const Broadcast* broadcast = &tile.job.loop.broadcast
-    cdef int size = coefficient_size(&tile.job.plan.conversion)
-    cdef Py_ssize_t index
-    while number and axis < broadcast.ndim:
-        if number < broadcast.axes[axis].count:  # This spares a division.
-            index = number
-            number = 0
-        else:
-            index = number % broadcast.axes[axis].count
-            number //= broadcast.axes[axis].count
-        for which in range(2):
-            if broadcast.varies[which]:
-                stretch.values[which] += index * broadcast.axes[axis].strides[which] * size
-        axis += 1
 
 
 cdef inline void write_out(

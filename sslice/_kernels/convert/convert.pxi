@@ -3,7 +3,7 @@
 from libc.string cimport memcpy
 
 from sslice._kernels.checks cimport trailing_zeros
-from sslice._kernels.convert.stretch cimport BLOCK, WIDE, Runs, Stretch
+from sslice._kernels.convert.stretch cimport BLOCK, WIDE, Runs, Stretch, seek, start_stretch
 from sslice._kernels.lines cimport Lines, share_of_lines
 from sslice._kernels.loop cimport LINE, OFFSET, SCALE, Axis, magnitude
 from sslice._kernels.plan.tables cimport PLANES_BYTES, plane_pitch
@@ -36,13 +36,19 @@ cdef inline Runs one_run(const Step* step, char* block, Py_ssize_t count, Py_ssi
 cdef void convert_short(const Tile* tile, const Stretch* stretch, const Runs* work) noexcept nogil:
     """Runs of less than a block, by way of a whole one."""
     cdef Vector block[WIDE]
+    cdef Vector sums[WIDE]
     cdef Runs whole = one_run(tile.step, <char*>block, BLOCK, 0)
+    cdef Py_ssize_t nbytes = work.items.count * work.items.target
     for run in range(work.runs.count):
         for i in range(WIDE):
             block[i] = zeros()
         memcpy(block, work.source + run * work.runs.source, work.items.count * work.items.source)
+        if tile.job.plan.conversion.adds:
+            for i in range(WIDE):
+                sums[i] = zeros()
+            whole.target = <char*>memcpy(sums, work.target + run * work.runs.target, nbytes)
         convert_runs(&tile.job.plan.conversion, stretch, &whole)
-        memcpy(work.target + run * work.runs.target, block, work.items.count * work.items.target)
+        memcpy(work.target + run * work.runs.target, whole.target, nbytes)
 
 
 cdef inline void convert_any(const Tile* tile, const Stretch* stretch, const Runs* work) noexcept nogil:
@@ -71,7 +77,7 @@ cdef inline void convert_row(
         if source == target:
             if count > BLOCK:  # A block that stepped back would convert some elements twice.
                 count = advance = count - count % BLOCK
-        elif count >= ALIGNED_BLOCKS * BLOCK and misalignment:
+        elif count >= ALIGNED_BLOCKS * BLOCK and misalignment and not tile.job.plan.conversion.adds:
             count = BLOCK
             advance = BLOCK - misalignment
         work.items.count = count

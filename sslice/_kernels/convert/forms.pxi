@@ -59,9 +59,9 @@ cdef inline bint try_dtype(Number work, bint loading, Number number, Arguments g
     if not has_copy(work, number, loading) or number != (conversion.source if loading else conversion.target):
         return False
     if loading:
-        convert_as(Form(work, IN_ORDER, number, work, True), given)
+        convert_as(Form(work, IN_ORDER, number, work, False, True), given)
     else:
-        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, number, True), given)
+        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, number, False, True), given)
     return True
 
 
@@ -86,11 +86,17 @@ cdef inline bint try_each_dtype(Number work, bint loading, Arguments given) noex
 cdef inline void convert_in(Number work, Arguments given) noexcept nogil:
     cdef Number target = given.conversion.target
     cdef bint stores_lanes = target == work or (is_integer(work) and target == work + 1)  # signed or not
+    if not is_integer(work) and given.conversion.adds:
+        if given.conversion.source == work:
+            convert_as(Form(work, IN_ORDER, work, work, True, False), given)
+        else:
+            convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, work, True, False), given)
+        return
     if not (given.stretch.varies[SCALE] or given.stretch.varies[OFFSET]):
         if try_each_dtype(work, True, given) if stores_lanes else try_each_dtype(work, False, given):
             return
     if not is_integer(work):  # integers have no coefficients, and a copy for every dtype
-        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False), given)
+        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False, False), given)
 
 
 cdef void convert_runs(const Conversion* conversion, const Stretch* stretch, const Runs* runs) noexcept nogil:
@@ -113,11 +119,11 @@ cdef void convert_runs(const Conversion* conversion, const Stretch* stretch, con
 cdef inline void convert_picked_as(Loading loading, Arguments given) noexcept nogil:
     cdef Number stored = given.conversion.target
     if stored == FLOAT32:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT32, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT32, False, True), given)
     elif stored == FLOAT16:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT16, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT16, False, True), given)
     else:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, NOT_A_NUMBER, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, NOT_A_NUMBER, False, True), given)
 
 
 cdef void convert_picked_runs(

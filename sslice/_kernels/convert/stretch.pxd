@@ -1,10 +1,13 @@
 # What the conversion's inner loops are given.
 
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint32_t, uint64_t
 
 from sslice._kernels.lines cimport Lines
-from sslice._kernels.loop cimport Axis
+from sslice._kernels.loop cimport Axis, Broadcast
 from sslice._kernels.plan.tables cimport Pattern
+from sslice._kernels.steps cimport coefficient_size
+from sslice._kernels.tile cimport Tile
 from sslice._kernels.vector cimport VECTOR, U32s, U64s, Vector, zeros
 
 cdef enum:
@@ -38,3 +41,31 @@ cdef inline Vector splat(bint wide, const char* value) noexcept nogil:
     if wide:
         return <Vector>(<U64s>zeros() + (<const uint64_t*>value)[0])
     return <Vector>(<U32s>zeros() + (<const uint32_t*>value)[0])
+
+
+cdef inline void start_stretch(Stretch* stretch, const Tile* tile, Py_ssize_t count) noexcept nogil:
+    """Give `count` elements the coefficients of the loop's first."""
+    stretch.count = count
+    stretch.phase = 0
+    stretch.span = PY_SSIZE_T_MAX
+    for which in range(2):
+        stretch.values[which] = tile.addresses.coefficients[which]
+        stretch.varies[which] = False
+
+
+cdef inline void seek(Stretch* stretch, const Tile* tile, int axis, Py_ssize_t number) noexcept nogil:
+    """Move the coefficients on to the `number`th index of the broadcast's axes from `axis` outwards."""
+    cdef const Broadcast* broadcast = &tile.job.loop.broadcast
+    cdef int size = coefficient_size(&tile.job.plan.conversion)
+    cdef Py_ssize_t index
+    while number and axis < broadcast.ndim:
+        if number < broadcast.axes[axis].count:  # This spares a division.
+            index = number
+            number = 0
+        else:
+            index = number % broadcast.axes[axis].count
+            number //= broadcast.axes[axis].count
+        for which in range(2):
+            if broadcast.varies[which]:
+                stretch.values[which] += index * broadcast.axes[axis].strides[which] * size
+        axis += 1

@@ -49,8 +49,10 @@ cdef inline void fill_rows(Py_ssize_t width, Py_ssize_t reach, const Tile* tile)
     cdef const char* source = tile.source
     cdef char* target = tile.target
     cdef bint streams = reach == VECTOR and tile.streams and length >= STREAMED_TILE
+    cdef Vector items = repeated(width, source)
     for _ in range(rows.count):
-        items = repeated(width, source)
+        if rows.source:
+            items = repeated(width, source)
         memcpy(target, &items, reach)
         at = VECTOR - (<size_t>target % VECTOR & -width)
         while streams and at < length - VECTOR and <size_t>target % width == 0:

@@ -20,6 +20,7 @@ from sslice._kernels.plan.job cimport (
 from sslice._kernels.plan.tables cimport (
     MAX_GROUP,
     MAX_GROUP_BYTES,
+    MAX_SPLIT,
     MAX_TAPS,
     OWN_WINDOWS,
     Group,
@@ -27,9 +28,16 @@ from sslice._kernels.plan.tables cimport (
     Pattern,
     plane_pitch,
 )
-from sslice._kernels.plan.tiles cimport REUSED_BYTES, elements_in, planes_are_constant, rows_are_constant
+from sslice._kernels.plan.tiles cimport (
+    REUSED_BYTES,
+    elements_in,
+    planes_are_constant,
+    rows_are_constant,
+    tiles_are_constant,
+)
 from sslice._kernels.steps cimport (
     CONVERT,
+    FLOAT16,
     FLOAT32,
     GATHER_GROUPS,
     INT8,
@@ -41,6 +49,7 @@ from sslice._kernels.steps cimport (
     PLANES,
     RUNS,
     SHUFFLE,
+    SPLIT,
     SPREAD_GROUPS,
     TRANSPOSE,
     UINT16,
@@ -97,6 +106,7 @@ cdef inline void start_choice(Choice* choice, Traits* traits) noexcept nogil:
         grain=0,
         row_axis=1,
         first_axis=0,
+        plane_axis=0,
         shares_lines=False,
         holds_lines=False,
         whole_items=False,
@@ -194,12 +204,52 @@ cdef inline bint try_shuffle(Choice* choice, KernelPlan* plan, Question question
     return True
 
 
+cdef inline bint can_pick(const Finish* finish) noexcept nogil:
+    """Whether the first step converts integers that a float32 lane has room for."""
+    if finish.steps[0].kernel != CONVERT or finish.conversion.work != FLOAT32:
+        return False
+    return INT8 <= finish.conversion.source <= UINT16
+
+
+cdef inline bint try_split(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
+    """Pixels become planes. Loading each pixel once is 1.3 to 2 times as fast as once for each plane."""
+    cdef const Loop* loop = question.loop
+    cdef const Finish* finish = question.finish
+    cdef int axis = nearest_in_source(loop, 0), lane = loop.item
+    cdef Axis columns = loop.axes[0], planes = loop.axes[axis]
+    if not axis or not question.machine.permutes or question.items < PATTERN_MOVES or question.usage.overlaps:
+        return False
+    if planes.count > MAX_SPLIT or columns.target != loop.target_item or magnitude(columns.source) > LINE:
+        return False
+    if finish.count:
+        if finish.count > 1 or not can_pick(finish) or loop.item != finish.steps[0].source_size:
+            return False
+        if finish.conversion.clips or finish.conversion.target not in (FLOAT16, FLOAT32):
+            return False
+        if not tiles_are_constant(loop, axis):
+            return False
+        lane = 4
+    elif loop.item > 8 or loop.item & (loop.item - 1):
+        return False
+    if columns.count * lane < (2 if finish.count else 1) * question.machine.vector:
+        return False
+    cdef bint to_top = finish.count and finish.conversion.source in (INT8, INT16)
+    if not build_split_pattern(&plan.table.pattern, question.machine, columns, planes, loop.item, lane, to_top):
+        return False
+    take_pattern(choice, plan, SPLIT, 0)
+    choice.converts = finish.count != 0
+    choice.tile_bytes = PICKED_TILE // planes.count
+    plan.traits.plane_axis = axis
+    plan.traits.row_axis = 1 if axis > 1 else loop.ndim  # Past the last axis, a tile has a single row.
+    return True
+
+
 cdef inline bint try_picking(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
     """Small integers that lie close together go straight into the conversion's registers, with no stage."""
     cdef const Loop* loop = question.loop
     cdef int block = question.machine.vector, size = question.finish.steps[0].source_size
     source = question.finish.conversion.source
-    if question.finish.conversion.work != FLOAT32 or not INT8 <= source <= UINT16 or loop.item >= LANE:
+    if not can_pick(question.finish) or loop.item >= LANE:
         return False
 
     # Short axes are folded into the item, until one is long enough to fill a block.
@@ -373,7 +423,7 @@ cdef inline bint choose_kernel(Choice* choice, KernelPlan* plan, Question questi
         take_listed(choice, plan, loop)
     elif loop.item >= LINE or loop.ndim == 0 or (loop.ndim <= 2 and question.items < TILE_MOVES):
         take_whole_items(choice, plan, question)
-    else:
+    elif not try_split(choice, plan, question):
         if not (
             try_converting(choice, plan, question)
             or try_transpose(choice, plan, question)

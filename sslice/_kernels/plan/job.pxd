@@ -50,6 +50,7 @@ cdef struct Traits:
     Py_ssize_t grain  # The columns that it moves at once, or 0 for whole cache lines.
     int row_axis  # Columns always run along the loop's innermost axis, and rows along this one.
     int first_axis  # If set, tiles that are neighbours along it read the same lines, so they go in turn.
+    int plane_axis  # If set, each tile spans the whole of this axis too.
     bint shares_lines  # The rows of a tile read the same cache lines.
     bint holds_lines  # It copes with source lines that would evict each other.
     bint whole_items  # An item is contiguous on both sides, so it can be cut anywhere.
@@ -62,6 +63,7 @@ cdef struct Requirements:
     Axis folded_axes[MAX_FOLDED]
     Axis columns
     Axis rows
+    Axis planes
     int first_run  # The first finishing step is slow on fewer contiguous elements than this.
     int last_run  # So is the last.
     bint long_source_runs  # The loop had runs that long in its source, and in its target.

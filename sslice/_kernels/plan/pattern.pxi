@@ -8,11 +8,12 @@
 from libc.limits cimport INT_MAX
 from libc.string cimport memcpy, memset
 
-from sslice._kernels.checks cimport expect
-from sslice._kernels.loop cimport LINE, Axis, Loop, magnitude
+from sslice._kernels.checks cimport expect, trailing_zeros
+from sslice._kernels.loop cimport LANE, LINE, Axis, Loop, magnitude
 from sslice._kernels.plan.job cimport Machine
 from sslice._kernels.plan.tables cimport (
     MAX_LINES,
+    MAX_SPLIT,
     MAX_TAPS,
     MAX_VECTORS,
     OWN_WINDOWS,
@@ -286,3 +287,58 @@ cdef bint build_joined_pattern(
         if not add_taps(pattern, machine, &origins, source, MAX_TAPS):
             return False
     return True
+
+
+cdef bint build_split_pattern(
+    Pattern* pattern, const Machine* machine, Axis columns, Axis planes, int size, int lane, bint to_top
+) noexcept nogil:
+    """Taps that load the same bytes for every plane. An element of `size` bytes goes to a `lane` of its own.
+
+    A plain split has lanes of that size, and a block of one vector for each plane. A conversion has lanes of
+    4 bytes, with the element at one end, and a block of two vectors with one tap each.
+    """
+    cdef int vectors = 1 if lane == size else 2, width = machine.window, place = lane - size if to_top else 0
+    cdef int pixels = elements_in(width, lane)  # In one window of the output.
+    cdef int step = columns.source, plane_step = planes.source, across = (planes.count - 1) * plane_step
+    cdef int wanted[WIDEST_VECTOR]
+    cdef Tap* tap
+    pattern.items = vectors * elements_in(machine.vector, lane)
+    pattern.vectors = vectors * planes.count
+    pattern.load = OWN_WINDOWS
+    pattern.line_count = 0
+    cdef int first = min((pattern.items - 1) * step, 0) + min(across, 0)
+    cdef int end = max((pattern.items - 1) * step, 0) + max(across, 0) + size
+    cdef int needed = (pixels - 1) * magnitude(step) + magnitude(across) + size
+    pattern.taps_per_vector = elements_in(needed + width - 1, width)
+    if end - first < width or not (pattern.taps_per_vector == 1 if vectors == 2 else 2 <= pattern.taps_per_vector <= MAX_SPLIT):
+        return False
+
+    cdef int shift = trailing_zeros(lane), byte
+    for byte in range(width):
+        within = (byte & (lane - 1)) - place
+        wanted[byte] = (byte >> shift) * step + within if <unsigned int>within < <unsigned int>size else ELSEWHERE
+    cdef int windows = elements_in(machine.vector, width), origin, lowest, start
+    for window in range(vectors * windows):
+        origin = window * pixels * step
+        for number in range(pattern.taps_per_vector):
+            lowest = origin + min((pixels - 1) * step, 0) + min(across, 0) + number * width
+            start = min(lowest, end - width)
+            for plane in range(planes.count):
+                tap = &pattern.taps[window // windows * planes.count + plane][number]
+                tap.offsets[window % windows] = start
+                write_table(tap.table + window % windows * width, wanted, origin + plane * plane_step, lowest, start, width)
+    for number in range(pattern.taps_per_vector):
+        pattern.sources[number] = 0
+    return True
+
+
+cdef inline void write_table(
+    unsigned char* table, const int* wanted, int origin, int lowest, int start, int width
+) noexcept nogil:
+    """A window is loaded from `start`. It supplies those of the wanted bytes that lie from `lowest` on."""
+    cdef unsigned char entries[WIDEST_VECTOR]
+    cdef unsigned int taken = start + width - lowest
+    cdef int i
+    for i in range(WIDEST_VECTOR if width == WIDEST_VECTOR else LANE):
+        entries[i] = wanted[i] + origin - start if <unsigned int>(wanted[i] + origin - lowest) < taken else NOT_HERE
+    memcpy(table, entries, WIDEST_VECTOR if width == WIDEST_VECTOR else LANE)

@@ -30,10 +30,12 @@ from sslice._kernels.steps cimport (
     ITEMS,
     RUNS,
     SCATTER_GROUPS,
+    SPLIT,
     Finish,
     Kernel,
     Step,
     ends_in_sum,
+    is_integer,
 )
 
 include "choose.pxi"
@@ -85,6 +87,15 @@ cdef inline int shortest_run(const Step* step, const Machine* machine) noexcept 
     return elements_in(machine.vector if step.kernel == ELEMENTWISE else LANE, step.source_size)
 
 
+cdef inline bint can_merge_sum(const Choice* choice, const Finish* finish) noexcept nogil:
+    """Whether the conversion can add to the target itself, which saves a pass through the stage."""
+    if finish.count < 2 or not ends_in_sum(finish) or finish.steps[finish.count - 1].swapped or choice.converts:
+        return False
+    if finish.steps[finish.count - 2].kernel != CONVERT or is_integer(finish.conversion.target):
+        return False
+    return finish.conversion.target == finish.conversion.work
+
+
 cdef inline void note_requirements(
     KernelPlan* plan, const Choice* choice, const Loop* loop, const Finish* finish, const Machine* machine
 ) noexcept nogil:
@@ -98,8 +109,10 @@ cdef inline void note_requirements(
         parts *= loop.axes[i].count
     required.columns = axis_at(loop, choice.folded)
     required.rows = axis_at(loop, choice.folded + plan.traits.row_axis)
+    required.planes = axis_at(loop, plan.traits.plane_axis)
     required.first_run = shortest_run(&finish.steps[0], machine) if finish.count else 1
-    required.last_run = shortest_run(&finish.steps[finish.count - 1], machine) if finish.count else 1
+    last = finish.count - (2 if can_merge_sum(choice, finish) else 1)
+    required.last_run = shortest_run(&finish.steps[last], machine) if finish.count and choice.kernel != SPLIT else 1
     elements = elements_in(parts * loop.item, finish.steps[0].source_size if finish.count else 1)
     required.long_source_runs = elements >= required.first_run or required.columns.count == 1
     required.long_target_runs = has_long_runs(
@@ -135,7 +148,7 @@ cdef inline bint needs_scatter(
     """Whether the last step so far should write to the stage, and leave the target to one more."""
     cdef const Requirements* required = &plan.requirements
     cdef Kernel last = plan.steps[plan.step_count - 1].kernel
-    if ends_in_sum(finish):
+    if ends_in_sum(finish) or last == SPLIT:
         return False
     if finish.count and (choice.spread_target or not required.long_target_runs):
         return True
@@ -157,6 +170,9 @@ cdef inline void list_steps(
     start_steps(plan, choice.kernel, not (finish.count and (choice.converts or finishes_in_place)), finish)
     if choice.converts:
         plan.steps[0].kernel = choice.kernel
+    if can_merge_sum(choice, finish) and plan.requirements.long_target_runs:
+        plan.step_count -= 1
+        plan.conversion.adds = True
     if needs_scatter(plan, choice, loop, finish, usage):
         scatter = SCATTER_GROUPS if choice.spread_target else ITEMS
         add_mover(plan, scatter, plan.steps[plan.step_count - 1].target_size)

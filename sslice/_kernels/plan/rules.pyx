@@ -11,6 +11,7 @@ from sslice._kernels.plan.tables cimport (
     MAX_GROUP,
     MAX_GROUP_BYTES,
     MAX_LINES,
+    MAX_SPLIT,
     MAX_TAPS,
     MAX_VECTORS,
     OWN_WINDOWS,
@@ -19,7 +20,7 @@ from sslice._kernels.plan.tables cimport (
     Pattern,
     plane_pitch,
 )
-from sslice._kernels.plan.tiles cimport place_tile, planes_are_constant, rows_are_constant
+from sslice._kernels.plan.tiles cimport place_tile, planes_are_constant, rows_are_constant, tiles_are_constant
 from sslice._kernels.steps cimport (
     GATHER_GROUPS,
     JOINED,
@@ -28,6 +29,7 @@ from sslice._kernels.steps cimport (
     PLANES,
     SCATTER_GROUPS,
     SHUFFLE,
+    SPLIT,
     SPREAD_GROUPS,
     SUM,
     TRANSPOSE,
@@ -56,14 +58,16 @@ cdef const char* find_fault(const Job* job, const Machine* machine) noexcept nog
     cdef Kernel kernel = plan.steps[0].kernel
     if kernel == TRANSPOSE and not can_transpose(job, machine):
         return "a tile cannot be transposed"
-    if kernel in (SHUFFLE, JOINED, PICKED, PLANES) and not pattern_fits(job, machine):
+    if kernel in (SHUFFLE, JOINED, PICKED, PLANES, SPLIT) and not pattern_fits(job, machine):
         return "the pattern does not fit its table or its tiles"
-    if kernel in (SHUFFLE, PICKED) and not taps_stay_in_block(job, machine):
+    if kernel in (SHUFFLE, PICKED, SPLIT) and not taps_stay_in_block(job, machine):
         return "a tap reads outside its block"
     if kernel == PICKED and not rows_are_constant(&job.loop.broadcast, job.elements * job.loop.axes[0].count):
         return "the coefficients change within a picked row"
     if kernel == PLANES and not planes_fit(job, machine):
         return "the converted planes do not fit their buffer, or their coefficients change within a row"
+    if kernel == SPLIT and not can_split(job):
+        return "the planes are too many to split, or their coefficients change within a tile"
     if kernel in (GATHER_GROUPS, SPREAD_GROUPS, LISTED) and not group_fits(job):
         return "the group does not fit its table"
     if not has_listed_targets(plan) and not item_is_dense_in_target(job):
@@ -114,7 +118,7 @@ cdef Py_ssize_t count_tiles(const Tiling* tiling, Py_ssize_t count) noexcept nog
 cdef bint tiles_cover(const Job* job) noexcept nogil:
     cdef Py_ssize_t tiles = count_tiles(&job.columns, job.loop.axes[0].count)
     for i in range(1, job.loop.ndim):
-        count = job.loop.axes[i].count
+        count = 1 if i == job.plan.traits.plane_axis else job.loop.axes[i].count
         tiles *= count_tiles(&job.rows, count) if i == job.plan.traits.row_axis else count
     return tiles == job.tiles and tiles > 0
 
@@ -151,6 +155,9 @@ cdef bint pattern_fits(const Job* job, const Machine* machine) noexcept nogil:
         return False
     if not 1 <= pattern.items <= job.columns.least:
         return False
+    if kernel == SPLIT:
+        lanes = machine.vector // (2 if job.plan.computes else job.loop.item)
+        return pattern.items == lanes and pattern.taps_per_vector <= MAX_SPLIT
     if kernel == PICKED:
         return pattern.items * job.elements == machine.vector and pattern.taps_per_vector == 1
     cdef Py_ssize_t block_bytes = pattern.items * job.elements * job.plan.steps[0].target_size
@@ -188,6 +195,10 @@ cdef Reach reach_of_taps(const Job* job, const Machine* machine, int source) noe
 cdef bint taps_stay_in_block(const Job* job, const Machine* machine) noexcept nogil:
     cdef Reach item = reach_of_item(job, False), taps = reach_of_taps(job, machine, 0)
     cdef Py_ssize_t distance = (job.plan.table.pattern.items - 1) * job.loop.axes[0].source
+    if job.plan.traits.plane_axis:
+        planes = job.loop.axes[job.plan.traits.plane_axis]
+        item.first += min((planes.count - 1) * planes.source, 0)
+        item.end += max((planes.count - 1) * planes.source, 0)
     return taps.first >= item.first + min(distance, 0) and taps.end <= item.end + max(distance, 0)
 
 
@@ -199,6 +210,15 @@ cdef bint planes_fit(const Job* job, const Machine* machine) noexcept nogil:
     if taps.first < 0 or taps.end > (planes - 1) * pitch + job.plan.table.pattern.items * size:
         return False
     return planes_are_constant(&job.loop.broadcast, planes, job.loop.axes[0].count)
+
+
+cdef bint can_split(const Job* job) noexcept nogil:
+    cdef int axis = job.plan.traits.plane_axis
+    if job.plan.step_count > 1 or not 2 <= job.loop.axes[axis].count <= MAX_SPLIT:
+        return False
+    if axis == 1 and job.loop.axes[job.plan.traits.row_axis].count > 1:
+        return False
+    return tiles_are_constant(&job.loop, axis)
 
 
 cdef bint group_fits(const Job* job) noexcept nogil:

@@ -7,6 +7,7 @@ cdef enum:
     MAX_VECTORS = 8  # In one block of a pattern.
     MAX_TAPS = 8  # The loads for one vector, and so the sources of a joined item.
     MAX_LINES = 32  # The cache lines that a block prefetches.
+    MAX_SPLIT = 4  # The planes that pixels are split into at once, and the loads that this takes.
     MAX_GROUP = 256  # The parts of one item.
     MAX_GROUP_BYTES = 4 << 10  # An item of parts cannot be cut, so it must fit any tile.
     MAX_JOINED = 64  # The bytes in an item that is joined from several sources.

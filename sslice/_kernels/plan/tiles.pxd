@@ -58,6 +58,23 @@ cdef inline bint planes_are_constant(
     return broadcast.ndim == 1 or (is_constant(&broadcast.axes[1]) and broadcast.axes[1].count % columns == 0)
 
 
+cdef inline bint tiles_are_constant(const Loop* loop, int plane_axis) noexcept nogil:
+    """Whether each plane keeps its coefficients along its columns and rows, where pixels are split."""
+    cdef Py_ssize_t elements = loop.axes[0].count * (loop.axes[1].count if plane_axis > 1 else 1)
+    if loop.broadcast.ndim == 0:
+        return True
+    return is_constant(&loop.broadcast.axes[0]) and loop.broadcast.axes[0].count % elements == 0
+
+
+cdef inline bint suits_split(const KernelPlan* plan, const Loop* loop) noexcept nogil:
+    cdef Axis planes = axis_at(loop, plan.traits.plane_axis)
+    if planes.count != plan.requirements.planes.count or planes.source != plan.requirements.planes.source:
+        return False
+    if plan.traits.plane_axis == 1 and loop.ndim > plan.traits.row_axis:
+        return False
+    return tiles_are_constant(loop, plan.traits.plane_axis)
+
+
 cdef inline bint suits(const KernelPlan* plan, const Loop* loop) noexcept nogil:
     """Whether a plan that was made for another loop is right for this one, and about as quick as its own."""
     cdef const Requirements* required = &plan.requirements
@@ -83,6 +100,8 @@ cdef inline bint suits(const KernelPlan* plan, const Loop* loop) noexcept nogil:
             return False
         if plan.traits.shares_lines and rows.source != required.rows.source:
             return False
+    if plan.traits.plane_axis:
+        return suits_split(plan, loop)
     if plan.steps[0].kernel == PICKED and not rows_are_constant(&loop.broadcast, elements * columns.count):
         return False
     if plan.steps[0].kernel == PLANES and not planes_are_constant(&loop.broadcast, parts, columns.count):
@@ -210,7 +229,7 @@ cdef inline void divide_loop(Job* job) noexcept nogil:
     room = items // job.columns.size if job.tiles == 1 or traits.shares_lines else 1
     job.tiles *= divide_axis(&job.rows, rows, room, job.rows.least)
     for i in range(1, loop.ndim):
-        if i != traits.row_axis:
+        if i != traits.row_axis and i != traits.plane_axis:
             job.tiles *= loop.axes[i].count
 
 

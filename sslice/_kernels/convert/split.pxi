@@ -1,0 +1,179 @@
+# Pixels to planes, with each pixel loaded once for all of its planes.
+#
+# A tile has every plane of its pixels. Tap `t` of output vector `v` of plane `p` is `pattern.taps[v * planes +
+# p][t]`, and the planes' taps load the same bytes. Small integers may become float32 or float16 on the way.
+
+from sslice._kernels.convert.stretch cimport Stretch, seek, splat, start_stretch
+from sslice._kernels.floats cimport to_float16
+from sslice._kernels.loop cimport LINE, OFFSET, SCALE, Axis
+from sslice._kernels.plan.job cimport STREAMED_TILE
+from sslice._kernels.plan.tables cimport MAX_SPLIT, Pattern
+from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, NOT_A_NUMBER, Number
+from sslice._kernels.tile cimport Tile
+from sslice._kernels.vector cimport (
+    VECTOR,
+    F32s,
+    I32s,
+    Vector,
+    i32_to_f32,
+    load,
+    load_windows,
+    pick,
+    pick_alike,
+    prefetch,
+    store,
+    stream,
+    zeros,
+)
+
+cdef enum:
+    ALIGNED_PIXEL_BLOCKS = 8  # From this many blocks in a row, aligned stores pay for one more block.
+
+# The constants that each copy of the loop is compiled for.
+cdef struct Splitting:
+    int planes
+    int loads  # Of a block. A plain split has this many taps for one vector, and a conversion one for each of two.
+    Number stored  # NOT_A_NUMBER for a plain split.
+    bint is_signed
+
+# What the loop keeps in registers.
+cdef struct Splitter:
+    Vector tables[MAX_SPLIT][MAX_SPLIT]  # By plane, then by load.
+    Py_ssize_t offsets[MAX_SPLIT][2]
+    Vector scales[MAX_SPLIT]
+    Vector biases[MAX_SPLIT]
+    int shift
+    Py_ssize_t plane_stride  # In the target.
+
+
+cdef inline void put_vector(bint streams, char* target, Vector value) noexcept nogil:
+    if streams:
+        stream(target, value)
+    else:
+        store(target, value)
+
+
+cdef inline F32s scaled_plane(Splitting form, const Splitter* held, int plane, int number, Vector pixels) noexcept nogil:
+    cdef Vector lanes = pick_alike(pixels, held.tables[plane][number], held.tables[0][0])
+    if form.is_signed:
+        lanes = <Vector>(<I32s>lanes >> held.shift)
+    return <F32s>i32_to_f32(lanes) * <F32s>held.scales[plane] + <F32s>held.biases[plane]
+
+
+cdef inline void split_block(
+    Splitting form, bint streams, const Splitter* held, const char* source, char* target
+) noexcept nogil:
+    cdef Vector pixels[MAX_SPLIT]
+    cdef Vector value
+    cdef F32s low, high
+    for number in range(form.loads):
+        pixels[number] = load_windows(source, held.offsets[number])
+    for plane in range(form.planes):
+        if form.stored == NOT_A_NUMBER:
+            value = zeros()
+            for number in range(form.loads):
+                value = pick(value, pixels[number], held.tables[plane][number])
+            put_vector(streams, target, value)
+        else:
+            low = scaled_plane(form, held, plane, 0, pixels[0])
+            high = scaled_plane(form, held, plane, 1, pixels[1])
+            put_vector(streams, target, to_float16(low, high) if form.stored == FLOAT16 else <Vector>low)
+            if form.stored == FLOAT32:
+                put_vector(streams, target + VECTOR, <Vector>high)
+        target += held.plane_stride
+
+
+cdef inline void hold_pattern(Splitting form, Splitter* held, const Tile* tile) noexcept nogil:
+    cdef const Pattern* pattern = &tile.job.plan.table.pattern
+    cdef int axis = tile.job.plan.traits.plane_axis
+    cdef bint converts = form.stored != NOT_A_NUMBER
+    cdef Py_ssize_t plane_positions = 1
+    cdef Stretch stretch
+    held.plane_stride = tile.job.loop.axes[axis].target
+    held.shift = 32 - 8 * tile.step.source_size
+    for inner in range(axis):
+        plane_positions *= tile.job.loop.axes[inner].count
+    for plane in range(form.planes):
+        for number in range(form.loads):
+            vector = number * form.planes + plane if converts else plane
+            tap = 0 if converts else number
+            held.tables[plane][number] = load(pattern.taps[vector][tap].table)
+            held.offsets[number][0] = pattern.taps[vector][tap].offsets[0]
+            held.offsets[number][1] = pattern.taps[vector][tap].offsets[1]
+        if converts:
+            start_stretch(&stretch, tile, 1)
+            seek(&stretch, tile, 0, tile.position + plane * plane_positions)
+            held.scales[plane] = <Vector>(<F32s>zeros() + <float>1)
+            held.biases[plane] = <Vector>-<F32s>zeros()
+            if stretch.values[SCALE]:
+                held.scales[plane] = splat(False, stretch.values[SCALE])
+            if stretch.values[OFFSET]:
+                held.biases[plane] = splat(False, stretch.values[OFFSET])
+
+
+cdef inline void split_rows(Splitting form, const Tile* tile) noexcept nogil:
+    """The last block of a row steps back to end with it. A long row's second steps back to be aligned."""
+    cdef Splitter held
+    cdef Axis columns = tile.columns, rows = tile.rows
+    cdef Py_ssize_t block = tile.job.plan.table.pattern.items, last = columns.count - block
+    cdef Py_ssize_t at, ahead = tile.ahead
+    cdef const char* source
+    cdef char* target
+    cdef bint streams
+    cdef int lines = 1 if form.loads * VECTOR <= LINE else form.loads * VECTOR // LINE
+    hold_pattern(form, &held, tile)
+    cdef bint can_align = held.plane_stride % VECTOR == 0
+    for row in range(rows.count):
+        source = tile.source + row * rows.source
+        target = tile.target + row * rows.target
+        at = 0
+        misalignment = <Py_ssize_t>(<size_t>target % VECTOR)
+        if misalignment and can_align and last >= ALIGNED_PIXEL_BLOCKS * block:
+            split_block(form, False, &held, source, target)
+            at = block - <unsigned int>misalignment // <unsigned int>columns.target
+        streams = tile.streams and can_align and <size_t>(target + at * columns.target) % VECTOR == 0
+        # A line that gets both kinds of store is fetched after all, which only a long row can afford.
+        if streams and (columns.count * columns.target >= STREAMED_TILE or not (at or last & (block - 1))):
+            while at <= last:
+                for line in range(lines):
+                    prefetch(source + at * columns.source + ahead + line * LINE)
+                split_block(form, True, &held, source + at * columns.source, target + at * columns.target)
+                at += block
+        while at <= last:
+            for line in range(lines if ahead else 0):
+                prefetch(source + at * columns.source + ahead + line * LINE)
+            split_block(form, False, &held, source + at * columns.source, target + at * columns.target)
+            at += block
+        if at < columns.count:
+            split_block(form, False, &held, source + last * columns.source, target + last * columns.target)
+
+
+cdef inline void split_as(int loads, Number stored, bint is_signed, const Tile* tile) noexcept nogil:
+    cdef Py_ssize_t planes = tile.job.loop.axes[tile.job.plan.traits.plane_axis].count
+    if planes == 2:
+        split_rows(Splitting(2, loads, stored, is_signed), tile)
+    elif planes == 3:
+        split_rows(Splitting(3, loads, stored, is_signed), tile)
+    else:
+        split_rows(Splitting(4, loads, stored, is_signed), tile)
+
+
+cdef inline void split_to(Number stored, const Tile* tile) noexcept nogil:
+    if tile.job.plan.conversion.source in (INT8, INT16):
+        split_as(2, stored, True, tile)
+    else:
+        split_as(2, stored, False, tile)
+
+
+cdef void split_pixels(const Tile* tile) noexcept nogil:
+    cdef int taps = tile.job.plan.table.pattern.taps_per_vector
+    if tile.job.plan.computes and tile.job.plan.conversion.target == FLOAT32:
+        split_to(FLOAT32, tile)
+    elif tile.job.plan.computes:
+        split_to(FLOAT16, tile)
+    elif taps == 2:
+        split_as(2, NOT_A_NUMBER, False, tile)
+    elif taps == 3:
+        split_as(3, NOT_A_NUMBER, False, tile)
+    else:
+        split_as(4, NOT_A_NUMBER, False, tile)
