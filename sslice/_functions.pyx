@@ -144,12 +144,14 @@ def crop(
     >>> crop([10, 11, 12, 13], [0, 1], 3, bounds=([0, 1], [1, 4]), pad=0).tolist()
     [[10, 0, 0], [11, 12, 13]]
     """
-    return apply_crop(x, begin, size, axes, flip, pad, bounds, read_arithmetic(dtype, scale, offset, clip), out)
+    return apply_crop(
+        x, begin, size, axes, flip, pad, bounds, read_arithmetic(dtype, scale, offset, clip), out
+    )
 
 
 def paste(
-    boxes, begin, size, axes=None, *, out, flip=None, trim=False, add=False, dtype=None, scale=None, offset=None,
-    clip=None,
+    boxes, begin, size, axes=None, *, out, flip=None, trim=False, add=False, dtype=None, scale=None,
+    offset=None, clip=None,
 ):
     """Put boxes into `out`, or add them to it. This is `crop` backwards.
 

@@ -102,8 +102,8 @@ cdef class Tensor(TensorBase):
         return apply_to_all(self, read_arithmetic(dtype, scale, offset, clip), out)
 
     def crop(
-        self, begin, size, axes=None, *, flip=None, pad=None, bounds=None, dtype=None, scale=None, offset=None,
-        clip=None, out=None,
+        self, begin, size, axes=None, *, flip=None, pad=None, bounds=None, dtype=None, scale=None,
+        offset=None, clip=None, out=None,
     ):
         """Copy boxes of one size from any number of places. See `sslice.crop`."""
         arithmetic = read_arithmetic(dtype, scale, offset, clip)

@@ -26,7 +26,9 @@ cdef class Arithmetic:
     cdef int write_coefficient(self, Recipe* recipe, int which, values, const View* out) except -1
     cdef const char* in_work_type(self, cnp.ndarray array, Number work, const View* out) except NULL
     cdef int write_clip(self, Clip* clip, bint doubles) except -1
-    cdef const CoefficientStrides* find_strides(self, CoefficientStrides* strides, const View* result) except? NULL
+    cdef const CoefficientStrides* find_strides(
+        self, CoefficientStrides* strides, const View* result
+    ) except? NULL
 
 cdef Arithmetic no_arithmetic
 

@@ -15,7 +15,7 @@ from sslice._engine.finishing cimport (
     is_native,
     list_finishing_steps,
     refuse_dtype,
-    write_plain_recipe,
+    write_copying_recipe,
 )
 from sslice._engine.overlap cimport views_overlap
 from sslice._indexing.select cimport shape_tuple
@@ -66,9 +66,9 @@ cdef class Arithmetic:
         self.low = low
         self.high = high
         self.request.clips = low is not None or high is not None
-        self.request.is_whole &= is_whole(low) and is_whole(high)
-        if self.request.is_whole:
-            self.request.whole_clip = Interval(
+        self.request.is_integral &= is_integral(low) and is_integral(high)
+        if self.request.is_integral:
+            self.request.integral_clip = Interval(
                 as_wide(-WORD if low is None else min(max(low, -WORD), WORD)),
                 as_wide(WORD if high is None else min(max(high, -WORD), WORD)),
             )
@@ -82,10 +82,10 @@ cdef class Arithmetic:
                 refuse_opaque(self.dtype)
             return self.dtype
         if self.request.scales and source.kind in b"biu":
-            advice = source.name if self.request.is_whole and source.kind != b"b" else "float32"
+            advice = source.name if self.request.is_integral and source.kind != b"b" else "float32"
             raise TypeError(
-                f"scale and offset on {source} need dtype=, since the result would be rounded to {source}, and "
-                f"saturate: pass dtype=np.{advice}, say"
+                f"scale and offset on {source} need dtype=, since the result would be rounded to {source}, "
+                f"and saturate: pass dtype=np.{advice}, say"
             )
         if not self.request.squares or is_native(source):
             return source
@@ -93,9 +93,11 @@ cdef class Arithmetic:
             return source  # A square may keep its input's byte order.
         return cnp.PyArray_DescrNewByteorder(source, b"=")
 
-    cdef int write_recipe(self, Recipe* recipe, cnp.dtype source, cnp.dtype wanted, const View* out) except -1:
+    cdef int write_recipe(
+        self, Recipe* recipe, cnp.dtype source, cnp.dtype wanted, const View* out
+    ) except -1:
         """`out` is memory that the call writes and that a coefficient may lie in, or NULL."""
-        write_plain_recipe(recipe, source.itemsize)
+        write_copying_recipe(recipe, source.itemsize)
         recipe.target_size = wanted.itemsize
         list_finishing_steps(&recipe.finish, source, wanted, &self.request)
         if self.scale is not None:
@@ -122,7 +124,9 @@ cdef class Arithmetic:
             (<uint64_t*>number)[0] = values % WORD
             recipe.finish.conversion.exact[which] = WideInteger(False, values // WORD)
         else:
-            raise ValueError(f"{'scale' if which == SCALE else 'offset'} is past the limit of 2**126 for an integer")
+            raise ValueError(
+                f"{'scale' if which == SCALE else 'offset'} is past the limit of 2**126 for an integer"
+            )
         return 0
 
     cdef const char* in_work_type(self, cnp.ndarray array, Number work, const View* out) except NULL:
@@ -156,14 +160,17 @@ cdef class Arithmetic:
             clip.high = <float>clip.high
         clip.below = clip.low
         clip.above = clip.high
-        # With one end, np.clip is a maximum or a minimum, which gives the end itself for a zero of either sign.
+        # With one end, np.clip is a maximum or a minimum, which gives the end itself for a zero of either
+        # sign.
         if self.high is None and clip.low == 0:
             clip.below = nextafter(0, 1) if doubles else nextafterf(0, 1)
         if self.low is None and clip.high == 0:
             clip.above = nextafter(0, -1) if doubles else nextafterf(0, -1)
         return 0
 
-    cdef const CoefficientStrides* find_strides(self, CoefficientStrides* strides, const View* result) except? NULL:
+    cdef const CoefficientStrides* find_strides(
+        self, CoefficientStrides* strides, const View* result
+    ) except? NULL:
         """Check the coefficients' shapes against a result's. Return their strides, or NULL if none varies."""
         cdef bint varies = False
         if not cnp.PyArray_CheckExact(self.scale) and not cnp.PyArray_CheckExact(self.offset):
@@ -172,7 +179,9 @@ cdef class Arithmetic:
             values = self.scale if which == SCALE else self.offset
             if cnp.PyArray_CheckExact(values):
                 name = "scale" if which == SCALE else "offset"
-                varies |= list_broadcast_strides(strides.of[which], values, cnp.PyArray_ITEMSIZE(values), name, result)
+                varies |= list_broadcast_strides(
+                    strides.of[which], values, cnp.PyArray_ITEMSIZE(values), name, result
+                )
             else:
                 for axis in range(result.ndim):
                     strides.of[which][axis] = 0
@@ -202,8 +211,10 @@ cdef inline double as_double(number) except? -1:
     return number
 
 
-cdef inline bint is_whole(values) noexcept:
-    return values is None or type(values) is int or (cnp.PyArray_CheckExact(values) and cnp.PyArray_ISINTEGER(values))
+cdef inline bint is_integral(values) noexcept:
+    return values is None or type(values) is int or (
+        cnp.PyArray_CheckExact(values) and cnp.PyArray_ISINTEGER(values)
+    )
 
 
 cdef cnp.ndarray as_numbers(values):
@@ -233,12 +244,18 @@ cdef inline object read_reals(values, str name):
     cdef cnp.ndarray array = as_numbers(values)
     cdef bint is_real = cnp.PyArray_TYPE(array) in (cnp.NPY_FLOAT, cnp.NPY_DOUBLE)
     # A torch tensor is always copied, since a `resize_` that a later argument runs could move its memory.
-    if is_real and cnp.PyArray_ISCARRAY_RO(array) and (cnp.PyArray_CheckExact(values) or not pytorch.is_tensor(values)):
+    if (
+        is_real
+        and cnp.PyArray_ISCARRAY_RO(array)
+        and (cnp.PyArray_CheckExact(values) or not pytorch.is_tensor(values))
+    ):
         return array
     kind = chr(array.descr.kind)
     if kind not in "biuf" and not (kind == "V" and np.can_cast(array.descr, float)):
         raise TypeError(f"{name} must be a real number or an array of them, not {values!r:.80}")
-    dtype = array.descr.newbyteorder("=") if is_real else {"b": np.int64, "i": np.int64, "u": np.uint64}.get(kind, float)
+    dtype = array.descr.newbyteorder("=") if is_real else {"b": np.int64, "i": np.int64, "u": np.uint64}.get(
+        kind, float
+    )
     cdef cnp.ndarray distinct = without_repeats(array)
     own = (<object>distinct).astype(dtype, order="C")
     return own if distinct is array else np.broadcast_to(own, (<object>array).shape)
@@ -258,7 +275,7 @@ cdef Arithmetic new_arithmetic(dtype, scale, offset, clip):
     arithmetic.scale = read_reals(scale, "scale")
     arithmetic.offset = read_reals(offset, "offset")
     arithmetic.request.scales = scale is not None or offset is not None
-    arithmetic.request.is_whole = is_whole(arithmetic.scale) and is_whole(arithmetic.offset)
+    arithmetic.request.is_integral = is_integral(arithmetic.scale) and is_integral(arithmetic.offset)
     if clip is not None:
         arithmetic.read_clip(clip)
     cdef Arithmetic cast = <Arithmetic>CASTS.get(dtype) if type(dtype) is type else None
@@ -301,13 +318,15 @@ cdef dict CASTS = {}
 cdef Arithmetic plain_square = None
 no_arithmetic = new_arithmetic(None, None, None, None)
 plain_square = read_squaring(None)
-CASTS.update({np.dtype(code).type: new_arithmetic(np.dtype(code), None, None, None) for code in "bBhHiIlLefd"})
+CASTS.update(
+    {np.dtype(code).type: new_arithmetic(np.dtype(code), None, None, None) for code in "bBhHiIlLefd"}
+)
 
 
 cdef bint list_broadcast_strides(
     Py_ssize_t* strides, cnp.ndarray array, Py_ssize_t unit, str name, const View* result
 ) except -1:
-    """Give an array's strides along a result's axes, in units of so many bytes. Return whether any is not 0."""
+    """Give an array's strides along a result's axes, in units of `unit` bytes. Return whether it varies."""
     cdef int spare = result.ndim - array.ndim
     cdef bint varies = False
     if spare < 0:

@@ -1,4 +1,4 @@
-"""Cast a constant, such as the one that pads a box, to the result's dtype, or refuse one that it cannot hold."""
+"""Cast a constant, such as the one that pads a box, to a dtype that can hold it."""
 
 import contextlib
 import functools
@@ -57,5 +57,6 @@ def _exact(constant: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any] | None:
         return np.zeros(constant.shape, dtype)
     cast = constant.astype(dtype, order="C")
     if dtype.kind in "biu":
-        return cast if cast.tolist() == constant.tolist() else None  # Python compares ints with floats exactly
+        # Python compares ints with floats exactly.
+        return cast if cast.tolist() == constant.tolist() else None
     return cast if ((cast.astype(constant.dtype) == constant) | (constant != constant)).all() else None

@@ -59,8 +59,11 @@ cdef object copy_lazy_selection(lazy, const Selection* selection, target, out):
         chosen = selection.ranges[axis]
         step = chosen.step if chosen.count > 1 else 1
         last = chosen.start + (chosen.count - 1) * step
-        index.append(slice(min(chosen.start, last), max(chosen.start, last) + 1, abs(step)) if chosen.count else slice(0))
-        within.ranges[axis] = Range(0, chosen.count, 1) if step > 0 else Range(chosen.count - 1, chosen.count, -1)
+        first, end = min(chosen.start, last), max(chosen.start, last) + 1
+        index.append(slice(first, end, abs(step)) if chosen.count else slice(0))
+        within.ranges[axis] = Range(0, chosen.count, 1) if step > 0 else Range(
+            chosen.count - 1, chosen.count, -1
+        )
     selected = lazy.read(tuple(index))
     return copy_selection(selected, &source, locate(&source, selected), &within, target, out)
 
@@ -84,5 +87,12 @@ cdef object copy_all(operand, Arithmetic arithmetic, target, out):
         varying = arithmetic.find_strides(&strides, &result.view)
     if source.is_lazy:  # The call is sound, so it is worth reading. That may run code that changes `out`.
         return copy_all(as_loaded(operand), arithmetic, target, out)
-    transfer(&source.view, NULL, &result.view, NULL if arithmetic is None else &recipe, varying, filled is not target)
+    transfer(
+        &source.view,
+        NULL,
+        &result.view,
+        NULL if arithmetic is None else &recipe,
+        varying,
+        filled is not target,
+    )
     return close_result(&result, filled, wanted, target, out)

@@ -8,14 +8,15 @@ from sslice._calls.fetching cimport fetch_boxes
 from sslice._calls.operands cimport Located, as_input, as_loaded, as_target, lazy_of, locate
 from sslice._calls.pads cimport Pad, read_pad
 from sslice._calls.results cimport check_out, close_result, divert_result, open_result, runs_between_holes
-from sslice._engine.batch cimport Batch, BoxAxis, Column, run_batch, shared, zeros
-from sslice._engine.finishing cimport CoefficientStrides, Recipe, is_byte_swapped, write_plain_recipe
+from sslice._engine.batch cimport Batch, BoxAxis, run_batch, zeros
+from sslice._engine.finishing cimport CoefficientStrides, Recipe, is_byte_swapped, write_copying_recipe
 from sslice._engine.overlap cimport views_overlap
 from sslice._engine.transfer cimport transfer
 from sslice._engine.view cimport View, count_elements, list_strides
-from sslice._indexing.boxes cimport Boxes, PerBox, any_is_set, per_box, read_boxes
+from sslice._indexing.boxes cimport Boxes, flips_in, numbers_in, read_boxes
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.padding cimport NO_PADDING, TRIM
+from sslice._indexing.pad_modes cimport NO_PADDING, TRIM
+from sslice._indexing.per_box cimport PerBox, for_all
 from sslice._indexing.select cimport Shape, shape_tuple
 
 import numpy as np
@@ -35,25 +36,21 @@ cdef struct Listing:
     CoefficientStrides coefficient_strides
 
 
-cdef inline Column as_column(PerBox values) noexcept:
-    return Column(<Py_ssize_t*>values.values, values.step)
-
-
 cdef void list_boxes(Listing* listing, Boxes boxes, const View* array) noexcept:
     """Fill in where the boxes lie in the array."""
     cdef Batch* batch = &listing.batch
     cdef BoxAxis* axis
-    cdef PerBox flips
+    cdef bint is_dropped
     cdef int packed_axis = boxes.begin_shape.ndim - boxes.has_entries
     list_strides(listing.strides, array)
     listing.address = <Py_ssize_t>array.data
     batch.count = boxes.count
     batch.ndim = array.ndim
-    batch.data = shared(&listing.address)
+    batch.data = for_all(&listing.address)
     batch.array = array
     batch.first_numbering_axis = 0
     batch.numbering_axes = packed_axis
-    batch.places = NULL
+    batch.borders = NULL
     batch.recipe = zeros()
     batch.recipes = &listing.recipe
     batch.recipe_count = 1
@@ -62,20 +59,16 @@ cdef void list_boxes(Listing* listing, Boxes boxes, const View* array) noexcept:
         entry = boxes.entries[i]
         is_dropped = entry >= 0 and boxes.sizes[entry] < 0
         axis.packed_axis = -1 if is_dropped else packed_axis
-        axis.length = shared(&ONE if is_dropped else &boxes.shape.lengths[packed_axis])
+        axis.length = for_all(&ONE if is_dropped else &boxes.shape.lengths[packed_axis])
         packed_axis += not is_dropped
-        axis.stride = shared(&listing.strides[i])
-        axis.begin = zeros() if entry < 0 else Column(<Py_ssize_t*>boxes.begins + entry, boxes.named)
+        axis.stride = for_all(&listing.strides[i])
+        axis.begin = zeros() if entry < 0 else PerBox(<Py_ssize_t*>boxes.begins + entry, boxes.named)
         axis.low = zeros()
-        axis.high = shared(&array.lengths[i])
-        axis.flips = NULL
+        axis.high = for_all(&array.lengths[i])
+        axis.flips = flips_in(None if entry < 0 else boxes.flips, entry, boxes.named)
         if entry >= 0 and boxes.lows is not None:
-            axis.low = as_column(per_box(boxes.lows, entry, boxes.named))
-            axis.high = as_column(per_box(boxes.highs, entry, boxes.named))
-        if entry >= 0 and boxes.flips is not None:
-            flips = per_box(boxes.flips, entry, boxes.named)
-            axis.flips = flips.values if any_is_set(flips, boxes.count) else NULL
-            axis.flip_step = flips.step
+            axis.low = numbers_in(boxes.lows, entry, boxes.named)
+            axis.high = numbers_in(boxes.highs, entry, boxes.named)
 
 
 cdef object apply_crop(x, begin, size, axes, flip, pad, bounds, Arithmetic arithmetic, out):
@@ -90,11 +83,13 @@ cdef object apply_crop(x, begin, size, axes, flip, pad, bounds, Arithmetic arith
     dtype = locate(&source, operand)
     wanted = arithmetic.result_dtype(dtype, source.kind, target)
     padded.refuse_input_units(dtype, wanted, arithmetic)
-    if padded.cast_to(wanted) and not cnp.PyArray_EquivTypes(locate(&source, operand), dtype):
+    cdef bint ran_python = padded.cast_to(wanted)
+    if ran_python and not cnp.PyArray_EquivTypes(locate(&source, operand), dtype):
         raise RuntimeError("crop: x changed its dtype during the call")
     boxes.resolve(source.view.ndim, source.view.lengths, wanted.itemsize)
 
     filled = open_result(&result, source.kind, wanted, boxes.shape.ndim, boxes.shape.lengths, target)
+    # Reading a lazy array runs Python code, which may change `out`. So that too fills a buffer first.
     if filled is target and (source.is_lazy or views_overlap(&source.view, &result.view)):
         filled = divert_result(&result, wanted)
     list_boxes(&listing, boxes, &source.view)
@@ -119,12 +114,12 @@ cdef int crop_lazily(Listing* listing, lazy) except -1:
     held, lengths, begins = fetch_boxes(lazy, batch, 0, batch.count)
     cdef cnp.ndarray addresses = <Py_ssize_t>held.data + np.arange(batch.count) * held.strides[0]
     batch.array = NULL
-    batch.data = Column(<Py_ssize_t*>addresses.data, 1)
+    batch.data = PerBox(<Py_ssize_t*>addresses.data, 1)
     for i in range(batch.ndim):
         listing.strides[i] = held.strides[i + 1] if held.shape[i + 1] > 1 else 0
-        batch.axes[i].begin = Column(<Py_ssize_t*>begins.data + i, batch.ndim)
+        batch.axes[i].begin = PerBox(<Py_ssize_t*>begins.data + i, batch.ndim)
         batch.axes[i].low = zeros()
-        batch.axes[i].high = Column(<Py_ssize_t*>lengths.data + i, batch.ndim)
+        batch.axes[i].high = PerBox(<Py_ssize_t*>lengths.data + i, batch.ndim)
     return run_batch(batch)
 
 
@@ -149,8 +144,8 @@ cdef View broadcast_boxes(const View* given, const Shape* shape, Py_ssize_t* str
         fits &= given.lengths[axis] == 1 or given.lengths[axis] == shape.lengths[spare + axis]
     if not fits:
         raise ValueError(
-            f"paste: boxes has shape {shape_tuple(given.ndim, given.lengths)}, which does not broadcast to the "
-            f"shape {shape_tuple(shape.ndim, shape.lengths)} that crop would give for this begin and size"
+            f"paste: boxes has shape {shape_tuple(given.ndim, given.lengths)}, which does not broadcast to "
+            f"the shape {shape_tuple(shape.ndim, shape.lengths)} that crop would give for this begin and size"
         )
     for axis in range(spare):
         strides[axis] = 0
@@ -204,7 +199,7 @@ cdef int paste_fields(Listing* listing, tuple runs) except -1:
     cdef char* packed = listing.batch.packed.data
     cdef Py_ssize_t address = listing.address, offset, length
     for offset, length in runs:
-        write_plain_recipe(&listing.recipe, length)
+        write_copying_recipe(&listing.recipe, length)
         listing.address = address + offset
         listing.batch.packed.data = packed + offset
         listing.batch.packed.itemsize = length

@@ -1,7 +1,8 @@
 """Read from a lazy array just what a batch's boxes need, so that the ordinary engine can go on from there."""
 
-from sslice._engine.batch cimport BoxAxis, value_of
-from sslice._indexing.padding cimport find_needed
+from sslice._engine.batch cimport BoxAxis
+from sslice._indexing.pad_modes cimport find_needed
+from sslice._indexing.per_box cimport value_of
 
 import numpy as np
 
@@ -24,7 +25,9 @@ cdef tuple fetch_boxes(lazy, const Batch* batch, Py_ssize_t first, Py_ssize_t co
             axis = &batch.axes[i]
             low = value_of(axis.low, box)
             extent = value_of(axis.high, box) - low
-            needed = find_needed(batch.padding, value_of(axis.begin, box) - low, value_of(axis.length, box), extent)
+            needed = find_needed(
+                batch.padding, value_of(axis.begin, box) - low, value_of(axis.length, box), extent
+            )
             if needed.first + needed.count > extent and extent < lazy.shape[i]:
                 # The reader wraps round the whole axis, but this box wraps round its own bounds.
                 needed.begin = needed.first

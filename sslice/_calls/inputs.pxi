@@ -9,11 +9,12 @@ from libc.stdint cimport int64_t, uint32_t
 from sslice._calls.arithmetic cimport Arithmetic
 from sslice._calls.buffers cimport NDARRAY, ArrayKind
 from sslice._calls.operands cimport Located, as_loaded, as_operand, locate
-from sslice._engine.batch cimport Batch, Column, zeros
+from sslice._engine.batch cimport Batch, zeros
 from sslice._engine.finishing cimport Recipe, is_byte_swapped
 from sslice._engine.overlap cimport views_overlap
 from sslice._engine.view cimport View, list_strides
 from sslice._indexing.index cimport MAX_RANK, read_plain_integers
+from sslice._indexing.per_box cimport Flips, PerBox
 from sslice._indexing.select cimport shape_tuple
 
 import numpy as np
@@ -44,6 +45,7 @@ cdef class Inputs:
     cdef int ndim
     cdef Py_ssize_t* rows
     cdef Py_ssize_t row_words
+    cdef Py_ssize_t* borders  # Room for a concatenation's, after the rows.
     cdef list dtypes  # Each is listed once.
     cdef Recipe* recipes  # One for each of those.
     cdef Py_ssize_t longest[MAX_RANK]
@@ -64,7 +66,9 @@ cdef class Inputs:
         cdef Py_ssize_t start = (<Py_ssize_t*>self.ends.data)[number - 1] if number else 0
         source.kind = NDARRAY
         source.axes[0] = (<Py_ssize_t*>self.ends.data)[number] - start
-        source.view = View(self.integers.data + start * sizeof(int64_t), 1, &source.axes[0], NULL, sizeof(int64_t))
+        source.view = View(
+            self.integers.data + start * sizeof(int64_t), 1, &source.axes[0], NULL, sizeof(int64_t)
+        )
         return self.integers.descr
 
     cdef tuple shape_of(self, Py_ssize_t number):
@@ -137,7 +141,9 @@ cdef class Inputs:
                 if length > 1 and not has_stride >> axis & 1:
                     has_stride |= 1U << axis
                     self.usual_strides[axis] = strides[axis]
-                self.unusual_strides |= <uint32_t>(length > 1 and strides[axis] != self.usual_strides[axis]) << axis
+                self.unusual_strides |= (
+                    <uint32_t>(length > 1 and strides[axis] != self.usual_strides[axis]) << axis
+                )
         if not self.dtypes:
             self.dtypes.append(EMPTY_LIST.descr)
         return 0
@@ -150,9 +156,10 @@ cdef class Inputs:
             self.longest[axis] = self.shortest[axis] = first.view.lengths[axis]
             self.usual_strides[axis] = 0
         PyMem_Free(self.rows)
-        self.rows = <Py_ssize_t*>PyMem_Malloc(self.count * self.row_words * sizeof(Py_ssize_t))
+        self.rows = <Py_ssize_t*>PyMem_Malloc((self.count * (self.row_words + 1) + 1) * sizeof(Py_ssize_t))
         if not self.rows:
             raise MemoryError()
+        self.borders = self.row(self.count)
         return 0
 
     cdef int refuse_shape(self, Py_ssize_t number, str rule) except -1:
@@ -169,8 +176,8 @@ cdef class Inputs:
             first = <cnp.dtype>self.dtypes[0]
             if not is_byte_swapped(dtype, first):
                 raise TypeError(
-                    f"{self.operation.decode()}arrays[{number}] has dtype {dtype}, but arrays[0] has dtype {first}. "
-                    "Nothing is promoted: pass dtype="
+                    f"{self.operation.decode()}arrays[{number}] has dtype {dtype}, but arrays[0] has "
+                    f"dtype {first}. Nothing is promoted: pass dtype="
                 )
         self.dtypes.append(dtype)
         return len(self.dtypes) - 1
@@ -180,34 +187,44 @@ cdef class Inputs:
         for number in range(self.count):
             row = self.row(number)
             itemsize = (<cnp.dtype>self.dtypes[row[<int>DTYPE_NUMBER]]).itemsize
-            view = View(<char*>row[<int>ADDRESS], self.ndim, row + <int>LENGTHS, row + <int>LENGTHS + self.ndim, itemsize)
+            view = View(
+                <char*>row[<int>ADDRESS],
+                self.ndim,
+                row + <int>LENGTHS,
+                row + <int>LENGTHS + self.ndim,
+                itemsize,
+            )
             if views_overlap(&view, target):
                 return True
         return False
 
-    cdef inline Column lengths_along(self, int axis) noexcept:
-        return Column(self.rows + <int>LENGTHS + axis, self.row_words if self.shortest[axis] < self.longest[axis] else 0)
+    cdef inline PerBox lengths_along(self, int axis) noexcept:
+        return PerBox(
+            self.rows + <int>LENGTHS + axis, self.row_words if self.shortest[axis] < self.longest[axis] else 0
+        )
 
     cdef void list_arrays(self, Batch* batch) noexcept:
         """Fill in the table for a box that is the whole of each input."""
         batch.count = self.count
         batch.backward = False
         batch.ndim = self.ndim
-        batch.data = Column(self.rows + <int>ADDRESS, self.row_words)
+        batch.data = PerBox(self.rows + <int>ADDRESS, self.row_words)
         batch.array = NULL
         for i in range(self.ndim):
             axis = &batch.axes[i]
             axis.begin = axis.low = zeros()
             axis.length = axis.high = self.lengths_along(i)
-            axis.stride = Column(&self.usual_strides[i], 0)
+            axis.stride = PerBox(&self.usual_strides[i], 0)
             if self.unusual_strides >> i & 1:
-                axis.stride = Column(self.rows + <int>LENGTHS + self.ndim + i, self.row_words)
-            axis.flips = NULL
+                axis.stride = PerBox(self.rows + <int>LENGTHS + self.ndim + i, self.row_words)
+            axis.flips = Flips(NULL, 0)
             axis.packed_axis = i
 
-    cdef int list_recipes(self, Batch* batch, Arithmetic arithmetic, cnp.dtype wanted, const View* out) except -1:
+    cdef int list_recipes(
+        self, Batch* batch, Arithmetic arithmetic, cnp.dtype wanted, const View* out
+    ) except -1:
         batch.recipe_count = len(self.dtypes)
-        batch.recipe = Column(self.rows + <int>DTYPE_NUMBER, self.row_words if batch.recipe_count > 1 else 0)
+        batch.recipe = PerBox(self.rows + <int>DTYPE_NUMBER, self.row_words if batch.recipe_count > 1 else 0)
         batch.recipes = self.recipes = <Recipe*>PyMem_Malloc(batch.recipe_count * sizeof(Recipe))
         if not self.recipes:
             raise MemoryError()
@@ -219,7 +236,9 @@ cdef class Inputs:
 cdef Inputs read_inputs(arrays, const char* operation, bint loads_lazy_arrays):
     """This may run Python code."""
     if not PySequence_Check(arrays):
-        raise TypeError(f"{operation.decode()}arrays must be a sequence, such as a list, not {type(arrays).__name__}")
+        raise TypeError(
+            f"{operation.decode()}arrays must be a sequence, such as a list, not {type(arrays).__name__}"
+        )
     cdef list operands = list(arrays)
     if not operands:
         raise ValueError(f"{operation.decode()}arrays is empty, so the result has no shape")

@@ -11,13 +11,14 @@ from sslice._calls.fetching cimport fetch_boxes
 from sslice._calls.operands cimport Located, array_of, as_target, lazy_of, locate
 from sslice._calls.pads cimport Pad, read_pad
 from sslice._calls.results cimport close_result, divert_result, open_result
-from sslice._engine.batch cimport Batch, Column, run_batch, shared, value_of
+from sslice._engine.batch cimport Batch, run_batch
 from sslice._engine.finishing cimport CoefficientStrides
 from sslice._engine.transfer cimport transfer
 from sslice._engine.view cimport View, count_elements
-from sslice._indexing.boxes cimport any_is_set, own_broadcast, per_box, read_flips, read_integer_array
+from sslice._indexing.boxes cimport flips_in, own_broadcast, read_flips, read_integer_array
 from sslice._indexing.index cimport MAX_ENTRIES, MAX_RANK, read_lengths, read_one_integer
-from sslice._indexing.padding cimport CONSTANT, NO_PADDING, Padding, near_begin
+from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, Padding, near_begin, repeats_values
+from sslice._indexing.per_box cimport PerBox, for_all, value_of
 from sslice._indexing.select cimport Shape, checked_size, shape_tuple
 from sslice._interop.ndarray cimport ndarray_over
 from sslice._kernels.checks cimport add_overflows
@@ -46,7 +47,8 @@ cdef int place_axis(Shape* shape, int64_t axis, int ndim, const char* operation)
 
 
 cdef object write_join(
-    Batch* batch, Inputs inputs, ArrayKind kind, const Shape* shape, Pad pad, Arithmetic arithmetic, target, out
+    Batch* batch, Inputs inputs, ArrayKind kind, const Shape* shape, Pad pad, Arithmetic arithmetic,
+    target, out,
 ):
     """Open the result, finish the table, and run it."""
     cdef Located result
@@ -78,44 +80,42 @@ cdef object apply_concatenate(arrays, axis, Arithmetic arithmetic, out):
         if inputs.integers is None:
             inputs.operands = [flattened(operand) for operand in inputs.operands]
     inputs.locate_all(arithmetic.dtype is not None)
-    cdef int joined = place_axis(&shape, given_axis, inputs.ndim, "concatenate: ")
+    cdef int join_axis = place_axis(&shape, given_axis, inputs.ndim, "concatenate: ")
     for i in range(inputs.ndim):
         shape.lengths[i] = inputs.longest[i]
-        if i != joined and inputs.shortest[i] < inputs.longest[i]:
-            refuse_unequal(inputs, i, joined)
+        if i != join_axis and inputs.shortest[i] < inputs.longest[i]:
+            refuse_unequal(inputs, i, join_axis)
 
-    cdef cnp.npy_intp count = inputs.count + 1
-    cdef cnp.ndarray places = cnp.PyArray_EMPTY(1, &count, cnp.NPY_INTP, False)
-    shape.lengths[joined] = list_places(<Py_ssize_t*>places.data, inputs, joined)
+    shape.lengths[join_axis] = list_borders(inputs, join_axis)
     inputs.list_arrays(&batch)
-    batch.first_numbering_axis = joined
-    batch.places = <Py_ssize_t*>places.data
+    batch.first_numbering_axis = join_axis
+    batch.borders = inputs.borders
     kind = first.kind if axis is None else inputs.kind
     return write_join(&batch, inputs, kind, &shape, read_pad(None, ""), arithmetic, target, out)
 
 
-cdef int refuse_unequal(Inputs inputs, int axis, int joined) except -1:
-    cdef Column lengths = inputs.lengths_along(axis)
+cdef int refuse_unequal(Inputs inputs, int axis, int join_axis) except -1:
+    cdef PerBox lengths = inputs.lengths_along(axis)
     for number in range(inputs.count):
         if value_of(lengths, number) != value_of(lengths, 0):
-            inputs.refuse_shape(number, f"they may differ only along axis {joined}")
+            inputs.refuse_shape(number, f"they may differ only along axis {join_axis}")
     return 0
 
 
-cdef Py_ssize_t list_places(Py_ssize_t* places, Inputs inputs, int joined) except -1:
+cdef Py_ssize_t list_borders(Inputs inputs, int join_axis) except -1:
     """Say where each input starts along the joined axis, and return its length. Empty inputs are dropped."""
     cdef Py_ssize_t total = 0, kept = 0
-    cdef Column lengths = inputs.lengths_along(joined)
+    cdef PerBox lengths = inputs.lengths_along(join_axis)
     for number in range(inputs.count):
         length = value_of(lengths, number)
         if length:
             if kept < number:
                 memmove(inputs.row(kept), inputs.row(number), inputs.row_words * sizeof(Py_ssize_t))
-            places[kept] = total
+            inputs.borders[kept] = total
             kept += 1
         if add_overflows(total, length, &total):
-            raise ValueError(f"concatenate: the length of axis {joined} overflows int64")
-    places[kept] = total
+            raise ValueError(f"concatenate: the length of axis {join_axis} overflows int64")
+    inputs.borders[kept] = total
     inputs.count = kept
     return total
 
@@ -186,7 +186,9 @@ cdef class Stack:
             if self.sized < 0 or self.sizes[axis] == -1:
                 self.sizes[axis] = inputs.longest[axis]
             elif self.sizes[axis] < 0:
-                raise ValueError(f"stack: shape[{axis}] = {self.sizes[axis]} must be 0 or more, or -1 for the longest")
+                raise ValueError(
+                    f"stack: shape[{axis}] = {self.sizes[axis]} must be 0 or more, or -1 for the longest"
+                )
         self.sized = inputs.ndim
         for array in (self.begins, self.flips):
             if array is not None and cnp.PyArray_SIZE(array) not in (1, inputs.count * inputs.ndim):
@@ -212,7 +214,7 @@ cdef class Stack:
         """Check every box along one axis, and bring those that are far outside near."""
         cdef Inputs inputs = self.inputs
         cdef Padding padding = self.pad.padding
-        cdef Column lengths = inputs.lengths_along(axis)
+        cdef PerBox lengths = inputs.lengths_along(axis)
         cdef int64_t begin = 0, size = self.sizes[axis]
         cdef int64_t* begins = NULL if self.begins is None else <int64_t*>self.begins.data + axis
         if not begins and (padding == CONSTANT or inputs.shortest[axis] >= size):
@@ -222,8 +224,10 @@ cdef class Stack:
             begin = begins[number * inputs.ndim] if begins else 0
             if padding == NO_PADDING and not 0 <= begin <= length - size:
                 self.refuse_short(number)
-            if length == 0 and size and padding > CONSTANT:
-                raise ValueError(f"stack: arrays[{number}] is empty along axis {axis}, so only a constant can pad it")
+            if length == 0 and size and repeats_values(padding):
+                raise ValueError(
+                    f"stack: arrays[{number}] is empty along axis {axis}, so only a constant can pad it"
+                )
             if begins:
                 begins[number * inputs.ndim] = near_begin(padding, begin, self.is_unsigned, size, 0, length)
         return 0
@@ -236,27 +240,24 @@ cdef class Stack:
             f"{box}{start}: all must fill one shape, unless pad= says what goes in the rest"
         )
 
-    cdef int list_boxes(self, Batch* batch, int joined) except -1:
+    cdef int list_boxes(self, Batch* batch, int join_axis) except -1:
         """Check the boxes of the located inputs, and fill in where they lie."""
         cdef int ndim = self.inputs.ndim
         self.size_boxes()
         if self.alignment != AT_START:
             self.align_boxes()
         self.inputs.list_arrays(batch)
-        batch.first_numbering_axis = joined
-        batch.places = NULL
+        batch.first_numbering_axis = join_axis
+        batch.borders = NULL
         batch.padding = self.pad.padding
         for i in range(ndim):
             self.check_axis(i)
             axis = &batch.axes[i]
-            axis.length = shared(<Py_ssize_t*>&self.sizes[i])
-            axis.packed_axis = i + (i >= joined)
+            axis.length = for_all(<Py_ssize_t*>&self.sizes[i])
+            axis.packed_axis = i + (i >= join_axis)
             if self.begins is not None:
-                axis.begin = Column(<Py_ssize_t*>self.begins.data + i, ndim)
-            if self.flips is not None:
-                flips = per_box(self.flips, i, ndim)
-                axis.flips = flips.values if any_is_set(flips, batch.count) else NULL
-                axis.flip_step = flips.step
+                axis.begin = PerBox(<Py_ssize_t*>self.begins.data + i, ndim)
+            axis.flips = flips_in(self.flips, i, ndim)
         return 0
 
     cdef bint fetch_lazy_inputs(self, const Batch* batch) except -1:
@@ -289,20 +290,21 @@ cdef object apply_stack(arrays, axis, shape, align, begin, flip, pad, Arithmetic
     target = None if out is None else as_target(out, inputs.operands[0])
 
     inputs.locate_all(arithmetic.dtype is not None)
-    cdef int joined = place_axis(&result, given_axis, inputs.ndim + 1, "stack: ")
+    cdef int join_axis = place_axis(&result, given_axis, inputs.ndim + 1, "stack: ")
     wanted = arithmetic.result_dtype(<cnp.dtype>inputs.dtypes[0], inputs.kind, target)
     for dtype in inputs.dtypes:
         stack.pad.refuse_input_units(<cnp.dtype>dtype, wanted, arithmetic)
-    stack.list_boxes(&batch, joined)
-    ran_python = stack.pad.cast_to(wanted)
+    stack.list_boxes(&batch, join_axis)
+    cdef bint ran_python = stack.pad.cast_to(wanted)
     if (may_cut and stack.fetch_lazy_inputs(&batch)) or ran_python:
         stack.is_unsigned = False  # The begins have been brought near.
         inputs.locate_all(arithmetic.dtype is not None)
-        if not cnp.PyArray_EquivTypes(arithmetic.result_dtype(<cnp.dtype>inputs.dtypes[0], inputs.kind, target), wanted):
+        wanted_now = arithmetic.result_dtype(<cnp.dtype>inputs.dtypes[0], inputs.kind, target)
+        if not cnp.PyArray_EquivTypes(wanted_now, wanted):
             raise RuntimeError("stack: arrays[0] changed its dtype during the call")
-        stack.list_boxes(&batch, joined)
+        stack.list_boxes(&batch, join_axis)
 
-    result.lengths[joined] = inputs.count
+    result.lengths[join_axis] = inputs.count
     for i in range(inputs.ndim):
-        result.lengths[i + (i >= joined)] = stack.sizes[i]
+        result.lengths[i + (i >= join_axis)] = stack.sizes[i]
     return write_join(&batch, inputs, inputs.kind, &result, stack.pad, arithmetic, target, out)

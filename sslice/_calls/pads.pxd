@@ -4,7 +4,7 @@ cimport numpy as cnp
 from sslice._calls.arithmetic cimport Arithmetic
 from sslice._engine.batch cimport Batch
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.padding cimport Padding
+from sslice._indexing.pad_modes cimport Padding
 
 
 @cython.final

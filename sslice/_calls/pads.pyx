@@ -8,7 +8,7 @@ from libc.stdint cimport int64_t
 
 from sslice._calls.arithmetic cimport as_numbers, list_broadcast_strides, without_repeats
 from sslice._engine.finishing cimport is_native
-from sslice._indexing.padding cimport CONSTANT, EDGE, NO_PADDING, REFLECT, SYMMETRIC, WRAP
+from sslice._indexing.pad_modes cimport CONSTANT, EDGE, NO_PADDING, REFLECT, SYMMETRIC, WRAP
 from sslice._indexing.select cimport shape_tuple
 
 import numpy as np
@@ -37,7 +37,9 @@ cdef Pad read_pad(pad, const char* operation):
         read.given = pad
     elif isinstance(pad, str):
         if pad not in MODES:
-            raise ValueError(f"{operation.decode()}pad = {pad!r:.80} is not a number, an array or one of {list(MODES)}")
+            raise ValueError(
+                f"{operation.decode()}pad = {pad!r:.80} is not a number, an array or one of {list(MODES)}"
+            )
         read.padding = MODES[pad]
     else:
         array = as_numbers(pad)
@@ -91,7 +93,9 @@ cdef class Pad:
             self.cast = cast_constant(given, wanted)
         if self.cast is None:
             shown = (<object>given).tolist()
-            raise ValueError(f"{self.operation.decode()}the result's dtype {wanted} cannot hold pad = {shown!r:.80}")
+            raise ValueError(
+                f"{self.operation.decode()}the result's dtype {wanted} cannot hold pad = {shown!r:.80}"
+            )
         if self.shape is not None:
             self.cast = np.broadcast_to(self.cast, self.shape)
         return True
@@ -102,9 +106,9 @@ cdef class Pad:
             return 0
         if cnp.PyTypeNum_ISINTEGER(source.type_num) and not cnp.PyTypeNum_ISINTEGER(wanted.type_num):
             raise ValueError(
-                f"{self.operation.decode()}pad is what the result holds, after scale and offset. For the input's "
-                f"value {self.given}, write pad={self.given} * scale + offset. For {self.given} in the result, "
-                f"write pad={self.given}.0"
+                f"{self.operation.decode()}pad is what the result holds, after scale and offset. For the "
+                f"input's value {self.given}, write pad={self.given} * scale + offset. For {self.given} in "
+                f"the result, write pad={self.given}.0"
             )
         return 0
 

@@ -15,7 +15,10 @@ cdef tuple runs_between_holes(cnp.dtype dtype)
 cdef inline object open_result(
     Located* result, ArrayKind kind, cnp.dtype dtype, int ndim, const Py_ssize_t* lengths, target
 ):
-    """Return the array to fill through `result.view`. `target` is the operand of `out`, or None."""
+    """Return the array to fill through `result.view`. `target` is the operand of `out`, or None.
+
+    The array is `target` itself just where the engine is to write straight to `out`.
+    """
     if target is None:
         return new_array(&result.view, kind, dtype, ndim, lengths)
     return open_out(result, dtype, ndim, lengths, target)

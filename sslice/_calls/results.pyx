@@ -56,7 +56,8 @@ cdef object close_out(const Located* result, filled, cnp.dtype dtype, target, ou
     cdef Located located
     if filled is not target:
         runs = runs_between_holes(dtype)
-        locate_out(&located, dtype, result.view.ndim, result.view.lengths, target)  # Python may have run since.
+        # Python may have run since.
+        locate_out(&located, dtype, result.view.ndim, result.view.lengths, target)
         for offset, length in ((0, dtype.itemsize),) if runs is None else runs:
             copy_part_of_items(&result.view, &located.view, offset, length)
     mark_written(target)
@@ -68,7 +69,9 @@ cdef tuple runs_between_holes(cnp.dtype dtype):
     return field_runs(dtype) if cnp.PyDataType_HASFIELDS(dtype) else None
 
 
-cdef int copy_part_of_items(const View* source, const View* target, Py_ssize_t offset, Py_ssize_t length) except -1:
+cdef int copy_part_of_items(
+    const View* source, const View* target, Py_ssize_t offset, Py_ssize_t length
+) except -1:
     cdef Py_ssize_t source_strides[MAX_RANK]
     cdef Py_ssize_t target_strides[MAX_RANK]
     list_strides(source_strides, source)

@@ -4,8 +4,8 @@ A piece is a source box and a target box of one shape. A lone copy is one piece.
 each of which is one piece, or several where it is padded.
 
 transfer    runs a lone copy, and settles its overlap
-batch       runs a batch: batch.pxd is the table that a call fills in, and batch.pyx chooses how to go through it
-            (rows.pxi, columns.pxi, interleaving.pxi and bands.pxi are the choices)
+batch       runs a batch: batch.pxd is the table that a call fills in, and batch.pyx chooses how to go
+            through it. The choices are rows.pxi, columns.pxi, interleaving.pxi and bands.pxi
 copying     what each thread does with its boxes: padding.pxi cuts one into pieces, and pieces.pxi runs those
 
 view        an array's elements in memory

@@ -6,22 +6,23 @@
 from cpython.mem cimport PyMem_Calloc, PyMem_Realloc
 from libc.math cimport ceil
 
-from sslice._engine.batch cimport Batch, BoxAxis, Column, value_of
+from sslice._engine.batch cimport Batch, BoxAxis
 from sslice._engine.frame cimport Box, Frame, locate_box, widest_axis
 from sslice._engine.running cimport machine
 from sslice._engine.schedule cimport Bands, Schedule
 from sslice._engine.view cimport span_of
+from sslice._indexing.per_box cimport PerBox, value_of
 from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.loop cimport LINE, magnitude
 from sslice._kernels.plan.tables cimport MAX_TAPS
 
 cdef enum:
-    JOINED_BAND = 32 << 10  # A join's band of this many bytes stays in the L1 cache.
+    L1_BAND = 32 << 10  # Where a join's boxes share lines of the target, a band this large stays in L1.
+    L2_BAND = 256 << 10  # Any other band stays in the L2 cache beside its sources, and has longer runs.
     LEAST_PASS = 2 << 10  # Each box needs this much of a join's band to hide the cost of starting on it.
     SHARED_ROW = 16 * LINE  # Boxes share lines of the target if their rows there are shorter than this.
 
-    PASTED_BAND = 256 << 10  # A paste's band of this many bytes stays in the L2 cache beside its sources.
     FEW_BANDS = 16  # Threads need this many bands to come out even.
     MOST_BANDS = 1 << 14
     LEAST_CUT = 8 << 10  # A band's edge should leave a box in parts of this many bytes,
@@ -48,11 +49,14 @@ cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef double nbytes = schedule.usage.traffic.written
-    cdef Py_ssize_t band = min(max(<Py_ssize_t>JOINED_BAND, batch.count * LEAST_PASS), machine.largest_tile)
-    cdef Py_ssize_t row = frame.numbering[0].count * magnitude(frame.numbering[0].step.packed)
+    cdef Py_ssize_t row = frame.numbering[0].count * magnitude(frame.numbering[0].per_index.packed)
     cdef double apart = magnitude(value_of(batch.data, 1) - value_of(batch.data, 0))
     cdef bint share_target = row < nbytes and row < batch.count * SHARED_ROW
-    cdef bint share_source = batch.count <= MAX_TAPS and apart * MAX_TAPS < schedule.usage.traffic.read / batch.count
+    cdef bint share_source = (
+        batch.count <= MAX_TAPS and apart * MAX_TAPS < schedule.usage.traffic.read / batch.count
+    )
+    cdef Py_ssize_t band = max(<Py_ssize_t>L1_BAND, batch.count * LEAST_PASS) if share_target else L2_BAND
+    band = min(band, machine.largest_tile)
     if nbytes <= band or not (share_target or share_source):
         return
 
@@ -60,7 +64,7 @@ cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
     cdef Box box
     cdef int first = 0
     for i in range(frame.kept):
-        if frame.axes[i].listed.length.step or (share_target and 0 < magnitude(frame.axes[i].target) < row):
+        if frame.axes[i].given.length.step or (share_target and 0 < magnitude(frame.axes[i].target) < row):
             first = i + 1
     locate_box(&box, frame, 0)
     cdef int axis = widest_axis(&box, first)
@@ -74,7 +78,7 @@ cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
 
 
 cdef Hull find_hull(const BoxAxis* axis, Py_ssize_t count) noexcept:
-    cdef Column begin = axis.begin
+    cdef PerBox begin = axis.begin
     cdef Py_ssize_t lowest = begin.values[0], highest = lowest
     cdef bint is_sorted = True
     for box in range(count if begin.step else 0):
@@ -102,7 +106,7 @@ cdef int find_pasted_axis(const Frame* frame, Hull* hull) noexcept:
         if outermost < 0:
             break
         tried |= 1ULL << outermost
-        found = find_hull(frame.axes[outermost].listed, frame.batch.count)
+        found = find_hull(frame.axes[outermost].given, frame.batch.count)
         if found.length > hull.length:
             hull[0] = found
             chosen = outermost
@@ -113,7 +117,7 @@ cdef Py_ssize_t choose_height(const Schedule* schedule, const BoxAxis* axis, Hul
     cdef const Batch* batch = schedule.frame.batch
     cdef double written = schedule.usage.traffic.written, length = min(axis.length.values[0], hull.length)
     cdef double covered = <double>span_of(batch.array) * hull.length / axis.high.values[0]
-    cdef double band = min(<Py_ssize_t>PASTED_BAND, machine.largest_tile)
+    cdef double band = min(<Py_ssize_t>L2_BAND, machine.largest_tile)
     cdef double count = min(max(min(written, covered) / band, <double>FEW_BANDS), <double>MOST_BANDS)
     cdef double least_cut = min(<Py_ssize_t>LEAST_CUT, machine.largest_tile)
     cdef double cuts = max(written / batch.count / least_cut, 1.0 / RARE_CUTS)
@@ -125,7 +129,8 @@ cdef Py_ssize_t choose_height(const Schedule* schedule, const BoxAxis* axis, Hul
 cdef inline Range bands_of(const Bands* bands, const BoxAxis* axis, Py_ssize_t box, double per_row) noexcept:
     """The bands that a box touches. A division for each box would take longer than pasting a small one."""
     cdef Py_ssize_t begin = value_of(axis.begin, box) - bands.first
-    cdef Py_ssize_t first = max(begin, 0), last = min(begin + axis.length.values[0], bands.count * bands.height) - 1
+    cdef Py_ssize_t first = max(begin, 0)
+    cdef Py_ssize_t last = min(begin + axis.length.values[0], bands.count * bands.height) - 1
     if first > last:
         return Range(0, 0, 1)
     first = band_at(first, bands.height, per_row)
@@ -138,16 +143,16 @@ cdef inline Py_ssize_t band_at(Py_ssize_t position, Py_ssize_t height, double pe
     return band + (position >= (band + 1) * height) - (position < band * height)
 
 
-cdef int list_boxes_by_band(Bands* given, const BoxAxis* listed, Py_ssize_t count) except -1:
+cdef int list_boxes_by_band(Bands* result, const BoxAxis* given, Py_ssize_t count) except -1:
     """A counting sort, which keeps the boxes of each band in order."""
     cdef Py_ssize_t entries = 0
-    cdef BoxAxis axis = listed[0]
-    cdef double per_row = 1.0 / given.height
+    cdef BoxAxis axis = given[0]
+    cdef double per_row = 1.0 / result.height
     cdef Range touched
-    given.ends = <Py_ssize_t*>PyMem_Calloc(given.count, sizeof(Py_ssize_t))
-    if not given.ends:
+    result.ends = <Py_ssize_t*>PyMem_Calloc(result.count, sizeof(Py_ssize_t))
+    if not result.ends:
         raise MemoryError()
-    cdef Bands bands = given[0]
+    cdef Bands bands = result[0]
     for box in range(count):
         touched = bands_of(&bands, &axis, box, per_row)
         for band in range(touched.start, touched.start + touched.count):
@@ -159,7 +164,7 @@ cdef int list_boxes_by_band(Bands* given, const BoxAxis* listed, Py_ssize_t coun
     if not bands.ends:
         raise MemoryError()
     bands.boxes = bands.ends + bands.count
-    given[0] = bands
+    result[0] = bands
     for box in range(count):
         touched = bands_of(&bands, &axis, box, per_row)
         for band in range(touched.start, touched.start + touched.count):
@@ -175,11 +180,13 @@ cdef int choose_pasted_bands(Schedule* schedule) except -1:
     cdef int axis = find_pasted_axis(&schedule.frame, &hull)
     if axis < 0:
         return 0
-    cdef const BoxAxis* listed = schedule.frame.axes[axis].listed
-    cdef Py_ssize_t height = choose_height(schedule, listed, hull)
+    cdef const BoxAxis* given = schedule.frame.axes[axis].given
+    cdef Py_ssize_t height = choose_height(schedule, given, hull)
     if height >= hull.length:
         return 0
-    schedule.bands = Bands((hull.length - 1) // height + 1, axis, hull.first, height, hull.is_sorted, NULL, NULL)
+    schedule.bands = Bands(
+        (hull.length - 1) // height + 1, axis, hull.first, height, hull.is_sorted, NULL, NULL
+    )
     if hull.is_sorted:
         return 0
-    return list_boxes_by_band(&schedule.bands, listed, schedule.frame.batch.count)
+    return list_boxes_by_band(&schedule.bands, given, schedule.frame.batch.count)

@@ -12,13 +12,14 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.stdlib cimport free, malloc
 
 from sslice._engine.copying cimport are_alike, copy_bands, copy_in_turn, rehearse
-from sslice._engine.finishing cimport write_plain_recipe
+from sslice._engine.finishing cimport write_copying_recipe
 from sslice._engine.frame cimport Frame, build_frame
 from sslice._engine.running cimport machine, runner
 from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan, new_shared_plan
-from sslice._engine.traffic cimport Estimate, add_pieces, may_fault, no_traffic
+from sslice._engine.traffic cimport Estimate, add_pieces, may_wait_for_disk, no_traffic
 from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
-from sslice._indexing.padding cimport CONSTANT, NO_PADDING, TRIM
+from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, has_margins
+from sslice._indexing.per_box cimport is_reversed, value_of
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport LINE, Loop, extend_loop, magnitude, start_loop
@@ -33,10 +34,11 @@ include "rows.pxi"
 cdef enum:
     BOX_COST = 1 << 10  # Finding a box and starting on it takes as long as this many bytes of traffic.
     TINY_COST = 4 << 10  # A call that costs less is done by its fallback before a plan could be made.
-    SMALL_COST = 128 << 10  # So is a plain copy that costs less, of few boxes whose rows are long.
-    FEW_BOXES = 8
+    SMALL_COST = 128 << 10  # A plain copy of a few boxes with long rows gains nothing from a plan below this.
+    FEW_BOXES = 8  # More boxes gain from sharing a job, even if it is a plain one.
     UNIT_BYTES = 32 << 10  # Threads take a large box this much at a time.
-    PREFETCHED_BYTES = 4 << 10  # A core can wait for about this much at once, so it prefetches that far ahead.
+    # A core can wait for about this much at once, so it prefetches that far ahead.
+    PREFETCHED_BYTES = 4 << 10
     PREFETCHED_BOX = 16 << 10  # A larger box is prefetched by its own job, a little further on within itself.
 
 
@@ -54,44 +56,51 @@ cdef int run_batch(const Batch* batch) except -1:
     estimate_traffic(&estimate, schedule)
     describe_usage(schedule, &estimate)
     try:
-        run_schedule(schedule, may_fault(&estimate))
+        run_schedule(schedule, may_wait_for_disk(&estimate))
     finally:
         end_schedule(schedule)
     return 0
 
 
-cdef inline int run_schedule(Schedule* schedule, bint faults) except -1:
+cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
-    cdef bint is_tiny = schedule.cost < min(<Py_ssize_t>TINY_COST, machine.shared_cost)
-    cdef bint is_small = schedule.cost < min(<Py_ssize_t>SMALL_COST, machine.shared_cost)
-    schedule.is_slight = is_tiny or (schedule.is_slight and is_small and batch.count <= FEW_BOXES)
-    if try_rows(schedule, faults):
+    if try_rows(schedule, may_wait):
         return 0
-    if batch.count > 1 and not schedule.is_slight:
+    if schedule.is_slight:  # It is done before anything could be listed or planned.
+        plan_fallbacks(schedule)
+        return runner.run(copy_all_in_turn, schedule, 1, schedule.cost, may_wait)
+
+    if batch.count > 1:
         list_marks(schedule)
-        if try_interleaving(schedule, faults):
+        if try_interleaving(schedule, may_wait):
             return 0
         list_starts(schedule)
         choose_bands(schedule)
-    cdef Py_ssize_t units = schedule.bands.count or divide_boxes(schedule)
-    if not schedule.is_slight:
-        rehearse(schedule)
+    # Boxes that may overlap must keep their order, so without bands they are a single unit of work.
+    cdef bint is_one_unit = batch.backward and batch.count > 1
+    if not schedule.bands.count and not is_one_unit:
+        divide_boxes(schedule)
+    rehearse(schedule)
     plan_fallbacks(schedule)
 
-    if suits_columns(schedule):
-        copy_as_columns(schedule, faults)
-        if not schedule.marks:
-            return 0
     if schedule.bands.count:
-        return runner.run(copy_bands, schedule, units, schedule.cost, faults)
-    if batch.backward and batch.count > 1:  # Boxes that may overlap are one unit, which keeps their order.
-        return runner.run(copy_all_in_turn, schedule, 1, schedule.cost, faults)
-    return runner.run(copy_in_turn, schedule, units, schedule.cost, faults)
+        return runner.run(copy_bands, schedule, schedule.bands.count, schedule.cost, may_wait)
+    if is_one_unit:
+        return runner.run(copy_all_in_turn, schedule, 1, schedule.cost, may_wait)
+    if suits_columns(schedule):
+        copy_as_columns(schedule, may_wait)
+        if not schedule.marks:  # Otherwise the marked boxes are still to be copied, in turn.
+            return 0
+    return runner.run(copy_in_turn, schedule, count_units(schedule), schedule.cost, may_wait)
+
+
+cdef inline Py_ssize_t count_units(const Schedule* schedule) noexcept nogil:
+    cdef const Batch* batch = schedule.frame.batch
+    return (batch.borders[batch.count] if batch.borders else batch.count) * schedule.parts
 
 
 cdef void copy_all_in_turn(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
-    cdef const Schedule* schedule = <const Schedule*>work
-    copy_in_turn(schedule, 0, schedule.frame.batch.count * schedule.parts)
+    copy_in_turn(work, 0, count_units(<const Schedule*>work))
 
 
 cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept:
@@ -102,7 +111,7 @@ cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept
     schedule.computes = False
     for i in range(batch.recipe_count):
         schedule.computes |= batch.recipes[i].finish.count != 0
-    write_plain_recipe(&schedule.pad_recipe, batch.packed.itemsize)
+    write_copying_recipe(&schedule.pad_recipe, batch.packed.itemsize)
     schedule.marks = NULL
     schedule.starts = NULL
     schedule.boxes_ahead = 0
@@ -113,7 +122,7 @@ cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept
     schedule.plain.are_done = False
     schedule.bands.count = 0
     schedule.bands.ends = NULL
-    schedule.is_slight = not schedule.computes
+    schedule.parts = 1
     schedule.dense_start = schedule.dense_end = NULL
     if batch.array and batch.padding == CONSTANT and has_no_gaps(batch.array):
         schedule.dense_start = lowest_byte(batch.array)
@@ -150,33 +159,34 @@ cdef bint has_no_gaps(const View* view) noexcept:
     return True
 
 
-cdef own_frame add_boxes(Estimate* estimate, Schedule* schedule, Py_ssize_t number, Py_ssize_t count) noexcept:
+cdef own_frame add_boxes(
+    Estimate* estimate, const Frame* frame, Py_ssize_t number, Py_ssize_t count
+) noexcept:
     """Count so many boxes that are like this one. None reads, or pastes, more than its array has."""
-    cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef const Recipe* recipe = batch.recipes + value_of(batch.recipe, number)
     cdef Loop loop
     start_loop(&loop, recipe.source_size, recipe.target_size)
     for i in range(frame.kept):
-        listed = frame.axes[i].listed
-        length = value_of(listed.length, number)
-        if listed.high.step == 0:
-            length = max(min(length, listed.high.values[0]), 1)
-        source = frame.axes[i].step.packed if batch.backward else value_of(listed.stride, number)
+        given = frame.axes[i].given
+        length = value_of(given.length, number)
+        if given.high.step == 0:
+            length = max(min(length, given.high.values[0]), 1)
+        source = frame.axes[i].per_index.packed if batch.backward else value_of(given.stride, number)
         extend_loop(&loop, length, source, magnitude(frame.axes[i].target))
     add_pieces(estimate, &loop, count)
-    schedule.is_slight &= loop.item >= LINE or loop.ndim == 0
+    estimate.has_short_items |= loop.item < LINE and loop.ndim > 0
 
 
-cdef inline void estimate_traffic(Estimate* estimate, Schedule* schedule) noexcept:
+cdef inline void estimate_traffic(Estimate* estimate, const Schedule* schedule) noexcept:
     cdef const Batch* batch = schedule.frame.batch
     cdef Py_ssize_t first = 0
     estimate[0] = no_traffic()
     for number in range(1, 0 if schedule.is_uniform else batch.count):
         if not are_alike(batch, number, first):
-            add_boxes(estimate, schedule, first, number - first)
+            add_boxes(estimate, &schedule.frame, first, number - first)
             first = number
-    add_boxes(estimate, schedule, first, batch.count - first)
+    add_boxes(estimate, &schedule.frame, first, batch.count - first)
 
     # Boxes share pages, so no side touches more than it spans. And all of a result is written.
     cdef double* array_pages = &estimate.target_pages if batch.backward else &estimate.source_pages
@@ -193,6 +203,11 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
     cdef bint has_scattered_source = batch.array != NULL and batch.count > 1 and not batch.backward
     cdef double cost = estimate.traffic.read + estimate.traffic.written + <double>BOX_COST * batch.count
     schedule.cost = <Py_ssize_t>min(cost, 2.0 ** 60)
+    cdef bint needs_only_moves = (
+        not schedule.computes and not estimate.has_short_items and batch.count <= FEW_BOXES
+    )
+    cdef Py_ssize_t slight_cost = SMALL_COST if needs_only_moves else TINY_COST
+    schedule.is_slight = cost < min(slight_cost, machine.shared_cost)
     schedule.streams = machine.streams and is_past_the_cache(&estimate.traffic, &machine)
     schedule.usage = Usage(
         traffic=&estimate.traffic,
@@ -201,7 +216,7 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
         cold=has_scattered_source and span_of(batch.array) > NEAR_BYTES,
         overlaps=False,
         shifted=False,
-        assembles=batch.padding > TRIM,
+        assembles=has_margins(batch.padding),
         listed=False,
         joined=NULL,
     )
@@ -215,22 +230,24 @@ cdef int list_marks(Schedule* schedule) except -1:
     cdef unsigned char* marks
     cdef bint has_flips = False
     for i in range(batch.ndim):
-        has_flips |= batch.axes[i].flips != NULL
+        has_flips |= batch.axes[i].flips.values != NULL
     if batch.padding == NO_PADDING and not has_flips:
         return 0
     marks = schedule.marks = <unsigned char*>PyMem_Calloc(count, 1)
     if not marks:
         raise MemoryError()
     for i in range(schedule.frame.kept):
-        axis = schedule.frame.axes[i].listed[0]
+        axis = schedule.frame.axes[i].given[0]
         for box in range(count if batch.padding != NO_PADDING and may_cross_edge(&axis) else 0):
             begin = value_of(axis.begin, box)
-            mark = (begin < value_of(axis.low, box)) | (begin + axis.length.values[0] > value_of(axis.high, box))
+            mark = (begin < value_of(axis.low, box)) | (
+                begin + axis.length.values[0] > value_of(axis.high, box)
+            )
             marks[box] |= mark * OVER_AN_EDGE
             seen |= mark
-        if axis.flips and axis.length.values[0] > 1:
+        if axis.flips.values and axis.length.values[0] > 1:
             for box in range(count):
-                mark = flip_bit if axis.flips[box * axis.flip_step] else 0
+                mark = flip_bit if is_reversed(axis.flips, box) else 0
                 marks[box] |= mark
                 seen |= mark
             flip_bit = min(2 * flip_bit, MARKS // 2)
@@ -257,7 +274,7 @@ cdef int list_starts(Schedule* schedule) except -1:
     if not schedule.starts:
         raise MemoryError()
     cdef size_t* starts = <size_t*>schedule.starts
-    cdef Column begin, data = batch.data
+    cdef PerBox begin, data = batch.data
     for box in range(count if data.step else 0):
         starts[box] = value_of(data, box) - data.values[0]
     for i in range(batch.ndim):
@@ -272,17 +289,12 @@ cdef int list_starts(Schedule* schedule) except -1:
     return 0
 
 
-cdef inline Py_ssize_t divide_boxes(Schedule* schedule) noexcept:
-    """Divide large boxes into parts for the threads, and return the units of work in all."""
+cdef inline void divide_boxes(Schedule* schedule) noexcept:
+    """Divide large boxes into parts, for the threads to share."""
     cdef const Batch* batch = schedule.frame.batch
-    cdef Py_ssize_t places = batch.places[batch.count] if batch.places else batch.count
-    cdef double nbytes = schedule.usage.traffic.written
-    cdef Py_ssize_t unit = min(<Py_ssize_t>UNIT_BYTES, machine.largest_tile)
-    schedule.parts = 1
-    if nbytes >= 2.0 * unit * places and not schedule.is_slight and not (batch.backward and batch.count > 1):
-        schedule.parts = <Py_ssize_t>(nbytes / unit / places)
-    schedule.usage.divided = schedule.parts > 1 or (batch.places != NULL and nbytes > 2.0 * unit * batch.count)
-    return places * schedule.parts
+    cdef double units = schedule.usage.traffic.written / min(<Py_ssize_t>UNIT_BYTES, machine.largest_tile)
+    schedule.parts = <Py_ssize_t>max(units / count_units(schedule), 1.0)
+    schedule.usage.divided = schedule.parts > 1 or (batch.borders != NULL and units > 2.0 * batch.count)
 
 
 cdef inline int add_fallback(Schedule* schedule, const Recipe* recipe) except -1:
@@ -294,7 +306,9 @@ cdef inline int add_fallback(Schedule* schedule, const Recipe* recipe) except -1
     shared.geometry.recipe = recipe
     planner.plan_for_any_loop(&shared.plan, &recipe.finish, &schedule.usage, &machine)
     if not fits_stage(&shared.plan, shared.plan.most_elements):
-        raise AssertionError("sslice made a faulty plan, and wrote nothing: a fallback does not fit the stage")
+        raise AssertionError(
+            "sslice made a faulty plan, and wrote nothing: a fallback does not fit the stage"
+        )
     return 0
 
 

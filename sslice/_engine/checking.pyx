@@ -8,7 +8,8 @@ cimport numpy as cnp
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from posix.mman cimport MS_ASYNC, msync
 
-from sslice._engine.running cimport Runner, machine, runner
+from sslice._engine cimport running
+from sslice._engine.running cimport Runner, machine
 from sslice._engine.view cimport View, lowest_byte, span_of
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport SPARE_BYTES, STAGE_BYTES, Job, KernelPlan, Machine
@@ -60,7 +61,7 @@ cdef class dry_run:
         self.arrays = list(arrays)
 
     def __enter__(self):
-        global runner, spans, span_count, fault, plan_count
+        global spans, span_count, fault, plan_count
         cdef cnp.ndarray array
         cdef View view
         spans = <Reach*>PyMem_Malloc(len(self.arrays) * sizeof(Reach))
@@ -68,29 +69,40 @@ cdef class dry_run:
             raise MemoryError()
         span_count = 0
         for array in self.arrays:
-            view = View(array.data, array.ndim, <Py_ssize_t*>array.shape, <Py_ssize_t*>array.strides, array.itemsize)
+            view = View(
+                array.data, array.ndim, <Py_ssize_t*>array.shape, <Py_ssize_t*>array.strides, array.itemsize
+            )
             first = <Py_ssize_t>lowest_byte(&view)
             spans[span_count] = Reach(first, first + (span_of(&view) if cnp.PyArray_SIZE(array) else 0))
             span_count += 1
         fault = NULL
         plan_count = 0
         self.real_machine = machine
-        self.real_runner = runner
+        self.real_runner = running.runner
         machine.vector, machine.window, machine.permutes, machine.streams = self.vector_unit
-        runner = Runner(check_walk, check_series, check_padding, check_move, check_move_block, run_sample, SAMPLED_PIECES)
+        running.runner = Runner(
+            check_walk,
+            check_series,
+            check_padding,
+            check_move,
+            check_move_block,
+            run_some_units,
+            SAMPLED_PIECES,
+        )
         return self
 
     def __exit__(self, *exception):
-        global machine, runner
-        machine = self.real_machine
-        runner = self.real_runner
+        running.machine = self.real_machine
+        running.runner = self.real_runner
         PyMem_Free(spans)
         self.plans = plan_count
         if fault:
             raise AssertionError(fault.decode())
 
 
-cdef int run_sample(Task task, const void* work, Py_ssize_t units, Py_ssize_t _cost, bint _may_fault) except -1:
+cdef int run_some_units(
+    Task task, const void* work, Py_ssize_t units, Py_ssize_t _cost, bint _may_wait
+) except -1:
     global seen_count, is_in_task
     seen_count = 0
     is_in_task = True
@@ -143,7 +155,9 @@ cdef void check_read(Reach reach) noexcept nogil:
 
 cdef Reach reach_of_loop(const Loop* loop, Reach item, bint in_target) noexcept nogil:
     for i in range(loop.ndim):
-        item = stretched(item, (loop.axes[i].count - 1) * (loop.axes[i].target if in_target else loop.axes[i].source))
+        item = stretched(
+            item, (loop.axes[i].count - 1) * (loop.axes[i].target if in_target else loop.axes[i].source)
+        )
     return item
 
 
@@ -168,7 +182,9 @@ cdef void count_plan(const KernelPlan* plan) noexcept nogil:
         plan_count += 1
 
 
-cdef void check_walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void check_walk(
+    const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
     cdef const char* broken = find_fault(job, &machine)
     count_plan(job.plan)
     if broken:
@@ -176,7 +192,8 @@ cdef void check_walk(const Job* job, const Addresses* addresses, Py_ssize_t firs
         return
     if not 0 <= first <= last <= job.tiles:
         note("a share has tiles that the job does not")
-    if not is_within(moved(reach_of_loop(&job.loop, reach_of_item(job, True), True), addresses.target), spans[span_count - 1]):
+    cdef Reach written = moved(reach_of_loop(&job.loop, reach_of_item(job, True), True), addresses.target)
+    if not is_within(written, spans[span_count - 1]):
         note("a write leaves the target")
 
     cdef Reach read = moved(reach_of_loop(&job.loop, reach_of_item(job, False), False), addresses.source)
@@ -212,7 +229,9 @@ cdef void check_padding(const PaddedShape* shape, const PaddedBox* boxes, int co
         if not is_within(moved(written, box.target), spans[span_count - 1]):
             note("a padded box leaves the target")
         if box.source and rows and box.first < box.end:
-            check_read(moved(stretched(Reach(0, box.end - box.first), (rows - 1) * shape.rows.source), box.source))
+            check_read(
+                moved(stretched(Reach(0, box.end - box.first), (rows - 1) * shape.rows.source), box.source)
+            )
 
 
 cdef void check_move(const Loop* loop, const Addresses* addresses, bint _streams) noexcept nogil:

@@ -1,14 +1,14 @@
 # Tiny boxes as the columns of a single job, which finds each in the list of starts.
 #
-# 1,000 boxes of 4 x 4 are then one loop of 1,000 items, each made of 4 parts. A box that is flipped or over an
-# edge is copied again afterwards, by itself.
+# 1,000 boxes of 4 x 4 are then one loop of 1,000 items, each made of 4 parts. A box that is flipped or over
+# an edge is copied again afterwards, by itself.
 
 from libc.stdlib cimport free, malloc
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
 from sslice._engine.frame cimport Frame
-from sslice._engine.running cimport plan_job, run_job
+from sslice._engine.running cimport plan_and_check, run_job
 from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan
 from sslice._kernels.loop cimport Axis, Loop, count_items, extend_loop, start_loop
 from sslice._kernels.plan.job cimport Usage
@@ -18,7 +18,8 @@ from sslice._kernels.tile cimport Addresses
 cdef enum:
     LISTED_PARTS = 16  # A box with more contiguous parts is quicker by its own job.
     LISTED_BYTES = 2 << 10  # So is a box with more bytes.
-    CONVERTED_BYTES = 512  # A box that is converted passes through the stage, which pays only up to this size.
+    # A box that is converted passes through the stage, which pays only up to this size.
+    CONVERTED_BYTES = 512
     COPIED_TWICE_BYTES = 64  # If many boxes must be copied again, only those up to this size gain.
     FEW_MARKED = 8  # Fewer than one box in this many are few.
     PLAIN_BOXES = 16  # This many plain boxes pay for a second pass over the others.
@@ -37,17 +38,17 @@ cdef inline void build_box_loop(Loop* loop, const Schedule* schedule) noexcept:
 
 cdef Py_ssize_t column_stride(const Frame* frame, const Loop* box) noexcept:
     """From box to box in the target, if each is contiguous there and they follow evenly. Otherwise 0."""
-    cdef Py_ssize_t span = box.target_item, stride = frame.numbering[0].step.packed, count = 1
+    cdef Py_ssize_t span = box.target_item, stride = frame.numbering[0].per_index.packed, count = 1
     for i in range(box.ndim):
         if box.axes[i].target != span:
             return 0
         span *= box.axes[i].count
     for i in range(frame.numbering_count):
-        if frame.numbering[i].step.packed != count * stride:
+        if frame.numbering[i].per_index.packed != count * stride:
             return 0
         count *= frame.numbering[i].count
-    if frame.batch.places:
-        stride *= frame.batch.places[1]
+    if frame.batch.borders:
+        stride *= frame.batch.borders[1]
     return stride if stride >= span else 0
 
 
@@ -80,7 +81,7 @@ cdef inline void hide_marked_boxes(Schedule* schedule) noexcept:
     schedule.boxes_ahead = 0
 
 
-cdef int copy_as_columns(Schedule* schedule, bint faults) except -1:
+cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef Usage usage = schedule.usage
     cdef Addresses addresses
@@ -103,8 +104,8 @@ cdef int copy_as_columns(Schedule* schedule, bint faults) except -1:
         loop.axes[loop.ndim] = Axis(batch.count, 0, column_stride(&schedule.frame, loop))
         loop.ndim += 1
         build_broadcast(&loop.broadcast, &addresses, &batch.packed, batch.recipes, batch.coefficient_strides)
-        plan_job(&listed.plan, &listed.job, &batch.recipes.finish, &usage)
-        run_job(&listed.job, &addresses, faults)
+        plan_and_check(&listed.plan, &listed.job, &batch.recipes.finish, &usage)
+        run_job(&listed.job, &addresses, may_wait)
     finally:
         free(listed)
     schedule.plain.are_done = True

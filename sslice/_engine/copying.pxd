@@ -1,5 +1,6 @@
-from sslice._engine.batch cimport Batch, BoxAxis, value_of
+from sslice._engine.batch cimport Batch, BoxAxis
 from sslice._engine.schedule cimport Schedule
+from sslice._indexing.per_box cimport value_of
 
 cdef int rehearse(Schedule* schedule) except -1
 cdef void copy_in_turn(const void* schedule, Py_ssize_t first, Py_ssize_t last) noexcept nogil

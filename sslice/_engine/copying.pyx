@@ -2,10 +2,10 @@
 
 from libc.string cimport memset
 
-from sslice._engine.batch cimport Column
 from sslice._engine.frame cimport Box, Frame, Place, advance, locate_box, narrow, place_of
 from sslice._engine.running cimport check_job, runner
 from sslice._engine.schedule cimport MARKS, Bands, PlainBoxes, SharedPlan, mark_of
+from sslice._indexing.per_box cimport PerBox
 from sslice._kernels.loop cimport OFFSET, SCALE
 from sslice._kernels.plan.job cimport Job
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
@@ -39,13 +39,13 @@ cdef inline void aim_prefetches(Copier* copier, Py_ssize_t number) noexcept nogi
         copier.addresses.ahead = <size_t>schedule.starts[later] - <size_t>schedule.starts[number]
 
 
-cdef inline Py_ssize_t box_at(const Batch* batch, Py_ssize_t place) noexcept nogil:
+cdef inline Py_ssize_t box_at(const Batch* batch, Py_ssize_t position) noexcept nogil:
     cdef Py_ssize_t middle, low = 0, high = batch.count
-    if not batch.places:
-        return place
+    if not batch.borders:
+        return position
     while high - low > 1:
         middle = (low + high) // 2
-        if batch.places[middle] <= place:
+        if batch.borders[middle] <= position:
             low = middle
         else:
             high = middle
@@ -53,7 +53,7 @@ cdef inline Py_ssize_t box_at(const Batch* batch, Py_ssize_t place) noexcept nog
 
 
 cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    """Copy the units `first:last`. Each box has `parts` units for each of its places."""
+    """Copy the units `first:last`. Each box has `parts` units for each position that it takes."""
     cdef const Schedule* schedule = <const Schedule*>work
     cdef const Batch* batch = schedule.frame.batch
     cdef Py_ssize_t start, end, parts = schedule.parts, number = box_at(batch, first // parts)
@@ -64,8 +64,8 @@ cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noex
     start_copier(&copier, schedule)
     copier.addresses.scratch = open_scratch(&space, schedule.computes)
     while first < last:
-        start = (batch.places[number] if batch.places else number) * parts
-        end = (batch.places[number + 1] if batch.places else number + 1) * parts
+        start = (batch.borders[number] if batch.borders else number) * parts
+        end = (batch.borders[number + 1] if batch.borders else number + 1) * parts
         share = Share(first - start, min(last, end) - start, end - start)
         aim_prefetches(&copier, number)
         if not is_plain(schedule, number):
@@ -98,7 +98,7 @@ cdef inline bint narrow_to_band(Box* box, const Schedule* schedule, Py_ssize_t b
     return first < last
 
 
-cdef inline Py_ssize_t first_box_from(Column begin, Py_ssize_t count, Py_ssize_t position) noexcept nogil:
+cdef inline Py_ssize_t first_box_from(PerBox begin, Py_ssize_t count, Py_ssize_t position) noexcept nogil:
     """Of boxes whose begins are sorted, the first that begins at `position` or later."""
     cdef Py_ssize_t middle, low = 0
     while low < count:
@@ -116,7 +116,7 @@ cdef inline Py_ssize_t count_series(
     """The plain boxes of a band that follow each other from `entry` on, with begins in this range."""
     cdef const Py_ssize_t* listed = schedule.bands.boxes
     cdef const unsigned char* marks = schedule.marks
-    cdef Column begin = schedule.frame.axes[schedule.bands.axis].listed.begin
+    cdef PerBox begin = schedule.frame.axes[schedule.bands.axis].given.begin
     cdef Py_ssize_t first = listed[entry] if listed else entry, count = 1
     while entry + count < end and lowest <= value_of(begin, first + count) <= highest:
         if (listed and listed[entry + count] != first + count) or (marks and marks[first + count]):
@@ -131,11 +131,11 @@ cdef inline Py_ssize_t paste_series(
     """Paste a band's part of a plain box, and of those after it whose parts are alike. Return how many."""
     cdef const Schedule* schedule = copier.schedule
     cdef const Frame* frame = &schedule.frame
-    cdef const BoxAxis* listed = frame.axes[schedule.bands.axis].listed
+    cdef const BoxAxis* given = frame.axes[schedule.bands.axis].given
     cdef const Job* job = schedule.plain.job
-    cdef Py_ssize_t begin = value_of(listed.begin, number)
+    cdef Py_ssize_t begin = value_of(given.begin, number)
     cdef Py_ssize_t lowest = schedule.bands.first + band * schedule.bands.height
-    cdef Py_ssize_t highest = lowest + schedule.bands.height - listed.length.values[0]
+    cdef Py_ssize_t highest = lowest + schedule.bands.height - given.length.values[0]
     if lowest <= begin <= highest:
         address_plain(copier, number)
     else:  # The band cuts it, and in the same way any other with the same begin.
@@ -146,7 +146,7 @@ cdef inline Py_ssize_t paste_series(
         job = job_of_equal_piece(copier)
         job = job if job else cut_own_job(copier)
 
-    cdef Place step = frame.numbering[0].step
+    cdef Place step = frame.numbering[0].per_index
     if job.tiles > 1 or frame.numbering_count > 1 or step.coefficients[SCALE] or step.coefficients[OFFSET]:
         walk_share(copier, job, whole())
         return 1
@@ -159,11 +159,12 @@ cdef inline Py_ssize_t paste_series(
 cdef inline void copy_band(Copier* copier, Box* box, Py_ssize_t band) noexcept nogil:
     cdef const Schedule* schedule = copier.schedule
     cdef const Bands* bands = &schedule.bands
-    cdef const BoxAxis* listed = schedule.frame.axes[bands.axis].listed
-    cdef Py_ssize_t number, entry = 0, end = schedule.frame.batch.count, first = bands.first + band * bands.height
+    cdef const BoxAxis* given = schedule.frame.axes[bands.axis].given
+    cdef Py_ssize_t number, entry = 0, end = schedule.frame.batch.count
+    cdef Py_ssize_t first = bands.first + band * bands.height
     if bands.are_sorted:
-        entry = first_box_from(listed.begin, end, first - listed.length.values[0] + 1)
-        end = first_box_from(listed.begin, end, first + bands.height)
+        entry = first_box_from(given.begin, end, first - given.length.values[0] + 1)
+        end = first_box_from(given.begin, end, first + bands.height)
     elif bands.ends:
         entry = bands.ends[band - 1] if band else 0
         end = bands.ends[band]
@@ -214,7 +215,8 @@ cdef void rehearse_box(Copier* copier, Py_ssize_t number) noexcept nogil:
         narrow_to_band(&box, schedule, 0)
     copier.pieces_left = REHEARSED_PIECES
     cdef bint is_divided = schedule.usage.divided and is_inside(&box)
-    copy_box(copier, &box, Share(0, 1, 2) if is_divided else whole())
+    # A piece that threads will share needs a plan however plain it is, so it is rehearsed as a half.
+    copy_box(copier, &box, Share(first=0, last=1, parts=2) if is_divided else whole())
 
 
 cdef int rehearse(Schedule* schedule) except -1:

@@ -19,8 +19,8 @@ cdef struct Interval:
 cdef struct Request:
     bint scales  # It has a scale or an offset.
     bint clips
-    bint is_whole  # The scale, the offset and the ends of the clip are integers, or left out.
-    Interval whole_clip  # Set if it clips, and is whole.
+    bint is_integral  # The scale, the offset and the ends of the clip are integers, or left out.
+    Interval integral_clip  # Set if it clips, and is integral.
     bint squares
     bint adds
 
@@ -36,12 +36,14 @@ cdef struct Recipe:
 cdef struct CoefficientStrides:
     Py_ssize_t of[2][MAX_RANK]
 
-cdef int list_finishing_steps(Finish* finish, cnp.dtype source, cnp.dtype target, const Request* request) except -1
+cdef int list_finishing_steps(
+    Finish* finish, cnp.dtype source, cnp.dtype target, const Request* request
+) except -1
 cdef bint is_byte_swapped(cnp.dtype dtype, cnp.dtype other) except -1
 cdef int refuse_dtype(cnp.dtype dtype) except -1
 
 
-cdef inline void write_plain_recipe(Recipe* recipe, Py_ssize_t itemsize) noexcept nogil:
+cdef inline void write_copying_recipe(Recipe* recipe, Py_ssize_t itemsize) noexcept nogil:
     recipe.source_size = itemsize
     recipe.target_size = itemsize
     recipe.finish.count = 0

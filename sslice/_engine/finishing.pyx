@@ -91,8 +91,13 @@ cdef inline void describe_integer_conversion(Conversion* conversion, const Reque
     """From an integer to an integer. Where no float is involved, the clip is part of the saturation."""
     cdef Number source = conversion.source, target = conversion.target
     cdef Interval given = range_of(source), held = range_of(target)
-    cdef Interval kept = clamped(request.whole_clip, held) if request.clips else held
-    if not request.scales and kept.low <= given.high and given.low <= kept.high and min(source, target) < steps.UINT64:
+    cdef Interval kept = clamped(request.integral_clip, held) if request.clips else held
+    if (
+        not request.scales
+        and kept.low <= given.high
+        and given.low <= kept.high
+        and min(source, target) < steps.UINT64
+    ):
         conversion.work = narrowest_work_type(source, target)
         conversion.saturates = given.low < kept.low or given.high > kept.high
         conversion.highest = min(kept.high, <int128>INT64_MAX)
@@ -119,11 +124,11 @@ cdef inline void describe_conversion(
     conversion.highest = min(held.high, <int128>INT64_MAX)
     conversion.clips = request.clips
     conversion.adds = False
-    if is_integer(source) and is_integer(target) and request.is_whole:
+    if is_integer(source) and is_integer(target) and request.is_integral:
         describe_integer_conversion(conversion, request)
 
 
-cdef inline Step* add_step(Finish* finish, Kernel kernel, int operation, int size) noexcept:
+cdef inline Step* add_finishing_step(Finish* finish, Kernel kernel, int operation, int size) noexcept:
     cdef Step* step = &finish.steps[finish.count]
     finish.count += 1
     step[0] = Step(kernel, <Operation>operation, swapped=False, source_size=size, target_size=size)
@@ -134,7 +139,7 @@ cdef inline void add_swap(Finish* finish, cnp.dtype dtype, Number number) noexce
     cdef int size = dtype.itemsize
     if not is_native(dtype):
         word = size // 2 if number >= steps.COMPLEX64 else size
-        add_step(finish, steps.ELEMENTWISE, steps.COPY + doublings(word), size)
+        add_finishing_step(finish, steps.ELEMENTWISE, steps.COPY + doublings(word), size)
 
 
 cdef inline int operation_for(Number number, Py_ssize_t size, Operation on_int8) noexcept:
@@ -153,7 +158,9 @@ cdef inline int check_arithmetic(cnp.dtype target, Number wanted, const Request*
     return 0
 
 
-cdef int list_finishing_steps(Finish* finish, cnp.dtype source, cnp.dtype target, const Request* request) except -1:
+cdef int list_finishing_steps(
+    Finish* finish, cnp.dtype source, cnp.dtype target, const Request* request
+) except -1:
     """There may be none. The caller then fills in the values of a clip and the form of exact coefficients."""
     cdef Number given = number_of(source), wanted = given if target is source else number_of(target)
     cdef bint computes = request.scales or request.clips
@@ -165,17 +172,21 @@ cdef int list_finishing_steps(Finish* finish, cnp.dtype source, cnp.dtype target
     cdef bint converts = computes or given != wanted or given == steps.NOT_A_NUMBER
     if converts and (given > steps.FLOAT64 or wanted > steps.FLOAT64 or wanted == steps.BOOL):
         verb = "scale" if request.scales else "clip" if request.clips else "convert"
-        raise TypeError(f"cannot {verb} dtype {source} to {target}: sslice converts between {REALS}, and from bool")
+        raise TypeError(
+            f"cannot {verb} dtype {source} to {target}: sslice converts between {REALS}, and from bool"
+        )
 
     cdef int size = target.itemsize
     add_swap(finish, source, given)
     if converts:
         describe_conversion(&finish.conversion, given, wanted, request)
-        add_step(finish, steps.CONVERT, steps.COPY, source.itemsize).target_size = size
+        add_finishing_step(finish, steps.CONVERT, steps.COPY, source.itemsize).target_size = size
     if request.squares:
-        add_step(finish, steps.ELEMENTWISE, operation_for(wanted, size, steps.SQUARE_INT8), size)
+        add_finishing_step(finish, steps.ELEMENTWISE, operation_for(wanted, size, steps.SQUARE_INT8), size)
     if request.adds:
-        add_step(finish, steps.SUM, operation_for(wanted, size, steps.SUM_INT8), size).swapped = not is_native(target)
+        add_finishing_step(finish, steps.SUM, operation_for(wanted, size, steps.SUM_INT8), size).swapped = (
+            not is_native(target)
+        )
     else:
         add_swap(finish, target, wanted)
     return 0

@@ -1,9 +1,10 @@
 # A batch's axes in the order of the target's memory, and one box at a time in those terms.
 
-from sslice._engine.batch cimport Batch, BoxAxis, value_of
+from sslice._engine.batch cimport Batch, BoxAxis
 from sslice._engine.finishing cimport Recipe
 from sslice._engine.view cimport list_strides
 from sslice._indexing.index cimport MAX_RANK
+from sslice._indexing.per_box cimport is_reversed, value_of
 from sslice._kernels.loop cimport OFFSET, SCALE, magnitude
 
 # An offset, or a stride, in each thing that follows the packed array's axes.
@@ -13,13 +14,13 @@ cdef struct Place:
     Py_ssize_t coefficients[2]  # In coefficients.
 
 cdef struct FrameAxis:
-    const BoxAxis* listed
-    Place step
+    const BoxAxis* given
+    Place per_index
     Py_ssize_t target  # The target's stride.
 
 cdef struct NumberingAxis:
     Py_ssize_t count
-    Place step
+    Place per_index
 
 cdef struct Frame:
     const Batch* batch
@@ -34,7 +35,7 @@ cdef struct Side:
     Py_ssize_t length
     Py_ssize_t extent
     Py_ssize_t stride  # Of the array.
-    Place step
+    Place per_index
 
 # Flips are gone from a box: each has reversed its source. So the target's strides are all positive.
 cdef struct Box:
@@ -84,9 +85,9 @@ cdef inline Place step_along(const Batch* batch, const Py_ssize_t* packed_stride
 
 cdef inline size_t rank_in_target(const FrameAxis* axis) noexcept nogil:
     """Axes are sorted by this. Those of one element have no stride, and come last but for the dropped."""
-    if axis.listed.packed_axis < 0:
+    if axis.given.packed_axis < 0:
         return <size_t>-1
-    if axis.listed.length.step == 0 and axis.listed.length.values[0] == 1:
+    if axis.given.length.step == 0 and axis.given.length.values[0] == 1:
         return <size_t>-2
     return magnitude(axis.target) or <size_t>-2
 
@@ -99,10 +100,10 @@ cdef inline void build_frame(Frame* frame, const Batch* batch) noexcept nogil:
     frame.batch = batch
     frame.kept = 0
     for i in range(batch.ndim):
-        added.listed = &batch.axes[batch.ndim - 1 - i]
-        added.step = step_along(batch, packed_strides, added.listed.packed_axis)
-        added.target = added.listed.stride.values[0] if batch.backward else added.step.packed
-        frame.kept += added.listed.packed_axis >= 0
+        added.given = &batch.axes[batch.ndim - 1 - i]
+        added.per_index = step_along(batch, packed_strides, added.given.packed_axis)
+        added.target = added.given.stride.values[0] if batch.backward else added.per_index.packed
+        frame.kept += added.given.packed_axis >= 0
         place = i
         while place and rank_in_target(&frame.axes[place - 1]) > rank_in_target(&added):
             frame.axes[place] = frame.axes[place - 1]
@@ -111,27 +112,27 @@ cdef inline void build_frame(Frame* frame, const Batch* batch) noexcept nogil:
 
     cdef NumberingAxis* last = &frame.numbering[0]
     last.count = 1
-    last.step = no_place()
+    last.per_index = no_place()
     for i in range(batch.numbering_axes - 1, -1, -1):
         count = batch.packed.lengths[batch.first_numbering_axis + i]
         step = step_along(batch, packed_strides, batch.first_numbering_axis + i)
-        if count == 1 or (last.count > 1 and is_same_place(step, scaled(&last.step, last.count))):
+        if count == 1 or (last.count > 1 and is_same_place(step, scaled(&last.per_index, last.count))):
             last.count *= count
         else:
             last += last.count > 1
             last.count = count
-            last.step = step
+            last.per_index = step
     frame.numbering_count = last - &frame.numbering[0] + 1
 
 
 cdef inline Place place_of(const Frame* frame, Py_ssize_t box) noexcept nogil:
     """Where a box starts on the packed side."""
-    cdef Py_ssize_t rest = frame.batch.places[box] if frame.batch.places else box
+    cdef Py_ssize_t rest = frame.batch.borders[box] if frame.batch.borders else box
     cdef Place place = no_place()
     for i in range(frame.numbering_count - 1):
-        advance(&place, &frame.numbering[i].step, rest % frame.numbering[i].count)
+        advance(&place, &frame.numbering[i].per_index, rest % frame.numbering[i].count)
         rest //= frame.numbering[i].count
-    advance(&place, &frame.numbering[frame.numbering_count - 1].step, rest)
+    advance(&place, &frame.numbering[frame.numbering_count - 1].per_index, rest)
     return place
 
 
@@ -143,46 +144,49 @@ cdef inline void reverse_array(Box* box, Side* side) noexcept nogil:
 
 
 cdef inline void reverse_packed(Box* box, Side* side) noexcept nogil:
-    advance(&box.place, &side.step, side.length - 1)
-    side.step = scaled(&side.step, -1)
+    advance(&box.place, &side.per_index, side.length - 1)
+    side.per_index = scaled(&side.per_index, -1)
 
 
 cdef inline void locate_box(Box* box, const Frame* frame, Py_ssize_t number) noexcept nogil:
     cdef const Batch* batch = frame.batch
-    cdef const BoxAxis* listed
+    cdef const BoxAxis* given
     cdef Side* side
-    cdef bint descends, is_flipped
+    cdef bint reverses_target, reverses_source
     box.array = <char*>value_of(batch.data, number)
     box.packed = batch.packed.data
     box.place = place_of(frame, number)
     box.recipe = batch.recipes + value_of(batch.recipe, number)
     box.ndim = frame.kept
     for i in range(frame.kept):
-        listed = frame.axes[i].listed
+        given = frame.axes[i].given
         side = &box.sides[i]
-        low = value_of(listed.low, number)
-        side.start = value_of(listed.begin, number) - low
-        side.length = value_of(listed.length, number)
-        side.extent = value_of(listed.high, number) - low
-        side.stride = value_of(listed.stride, number)
-        side.step = frame.axes[i].step
+        low = value_of(given.low, number)
+        side.start = value_of(given.begin, number) - low
+        side.length = value_of(given.length, number)
+        side.extent = value_of(given.high, number) - low
+        side.stride = value_of(given.stride, number)
+        side.per_index = frame.axes[i].per_index
         box.array += low * side.stride
 
-        descends = frame.axes[i].target < 0
-        is_flipped = listed.flips != NULL and listed.flips[number * listed.flip_step] != 0
-        if descends if batch.backward else descends != is_flipped:
+        # A target that descends through memory is reversed, and its source with it. A flip reverses the
+        # source alone. So a flipped box with a descending target has its source reversed twice, which is not
+        # at all.
+        reverses_target = frame.axes[i].target < 0
+        reverses_source = reverses_target != is_reversed(given.flips, number)
+        if reverses_target if batch.backward else reverses_source:
             reverse_array(box, side)
-        if descends != is_flipped if batch.backward else descends:
+        if reverses_source if batch.backward else reverses_target:
             reverse_packed(box, side)
     for i in range(frame.kept, batch.ndim):
-        listed = frame.axes[i].listed
-        box.array += value_of(listed.begin, number) * value_of(listed.stride, number)
+        given = frame.axes[i].given
+        box.array += value_of(given.begin, number) * value_of(given.stride, number)
 
 
 cdef inline void narrow(Box* box, int axis, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
     """Keep only the box's positions `first:last` along one axis."""
     cdef Side* side = &box.sides[axis]
-    advance(&box.place, &side.step, first)
+    advance(&box.place, &side.per_index, first)
     side.start += first
     side.length = last - first
 
@@ -206,7 +210,7 @@ cdef inline int widest_axis(const Box* box, int first) noexcept nogil:
     for axis in range(first, box.ndim):
         side = &box.sides[axis]
         in_array = <double>max(magnitude(side.stride), 1) * box.recipe.target_size
-        span = side.length * min(in_array, <double>magnitude(side.step.packed) * box.recipe.source_size)
+        span = side.length * min(in_array, <double>magnitude(side.per_index.packed) * box.recipe.source_size)
         if side.length > 1 and span >= most:
             widest = axis
             most = span

@@ -2,7 +2,8 @@
 
 from cpython.pythread cimport PyThread_get_thread_ident
 
-from sslice._engine.running cimport Runner, machine, runner
+from sslice._engine cimport running
+from sslice._engine.running cimport Runner, machine
 from sslice._kernels cimport steps
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport Job
@@ -27,7 +28,7 @@ cdef dict KERNEL_NAMES = {
     steps.SPLIT: "split",
 }
 
-cdef Runner unwatched = runner
+cdef Runner unwatched = running.runner
 cdef list recorded = None
 cdef dict by_plan = {}  # The records of the run that is going on.
 cdef bint is_offered = False  # That run was offered to the threads.
@@ -39,7 +40,9 @@ def set_machine(**settings):
     With a tiny tile, a shared cost of 0 and `force_threads`, a small input crosses every border that a large
     one does.
     """
-    previous = {"cache": machine.cache, "shared_cost": machine.shared_cost, "largest_tile": machine.largest_tile}
+    previous = (
+        {"cache": machine.cache, "shared_cost": machine.shared_cost, "largest_tile": machine.largest_tile}
+    )
     machine.cache, machine.shared_cost, machine.largest_tile = (previous | settings).values()
     return previous
 
@@ -50,14 +53,15 @@ def record_runs(list records):
     A record has the plan's `steps`, the `tiles` of its first job, whether that is `streaming` and
     `prefetching`, whether the call was `offered` to the threads, and the set of `threads` that ran it.
     """
-    global recorded, runner
+    global recorded
     recorded = records
     by_plan.clear()
     if records is None:
-        runner = unwatched
+        running.runner = unwatched
     else:
-        runner = Runner(
-            watch_walk, watch_series, watch_padding, watch_move, watch_move_block, watch_run, unwatched.most_pieces
+        running.runner = Runner(
+            watch_walk, watch_series, watch_padding, watch_move, watch_move_block, watch_run,
+            unwatched.most_pieces
         )
 
 
@@ -69,7 +73,8 @@ cdef str name_of(const Step* step):
 
 cdef void note(key, str names, Py_ssize_t tiles, bint streaming, bint prefetching) noexcept:
     record = dict(
-        steps=names, tiles=tiles, streaming=streaming, prefetching=prefetching, offered=is_offered, threads=set()
+        steps=names, tiles=tiles, streaming=streaming, prefetching=prefetching,
+        offered=is_offered, threads=set()
     )
     if by_plan.setdefault(key, record) is record:
         recorded.append(record)
@@ -81,7 +86,9 @@ cdef void note_job(const Job* job, const Addresses* addresses) noexcept with gil
     note(<size_t>job.plan, names, job.tiles, job.plan.streams, job.ahead != 0 or addresses.ahead != 0)
 
 
-cdef void watch_walk(const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void watch_walk(
+    const Job* job, const Addresses* addresses, Py_ssize_t first, Py_ssize_t last
+) noexcept nogil:
     note_job(job, addresses)
     unwatched.walk(job, addresses, first, last)
 
@@ -109,12 +116,12 @@ cdef void* watch_move_block(void* target, const void* source, size_t nbytes) noe
     return unwatched.move_block(target, source, nbytes)
 
 
-cdef int watch_run(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_fault) except -1:
+cdef int watch_run(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1:
     global is_offered
     by_plan.clear()
     is_offered = units > 1 and cost >= machine.shared_cost
     try:
-        return unwatched.run(task, work, units, cost, may_fault)
+        return unwatched.run(task, work, units, cost, may_wait)
     finally:
         by_plan.clear()
         is_offered = False

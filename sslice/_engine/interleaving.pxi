@@ -1,14 +1,14 @@
 # Boxes that alternate within a vector of the target, built by one shuffle that reads them all.
 #
-# Three planes of [h, w], stacked along a last axis, are one loop of h * w items of 3 elements. Each byte of an
-# item is traced to its plane, and the planner makes a pattern of that.
+# Three planes of [h, w], stacked along a last axis, are one loop of h * w items of 3 elements. Each byte of
+# an item is traced to its plane, and the planner makes a pattern of that.
 
 from libc.stdlib cimport free, malloc
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
 from sslice._engine.frame cimport Box, Frame, FrameAxis, locate_box
-from sslice._engine.running cimport plan_job, run_job
+from sslice._engine.running cimport plan_and_check, run_job
 from sslice._engine.schedule cimport Schedule, SharedPlan
 from sslice._engine.view cimport count_elements
 from sslice._kernels.loop cimport Axis, Loop, magnitude
@@ -66,7 +66,7 @@ cdef bint trace_box(Interleaving* joined, const Box* box) noexcept:
         written = box.place.packed
         for axis in range(joined.inner):
             read += rest % box.sides[axis].length * box.sides[axis].stride
-            written += rest % box.sides[axis].length * box.sides[axis].step.packed
+            written += rest % box.sides[axis].length * box.sides[axis].per_index.packed
             rest //= box.sides[axis].length
         if written >= joined.pitch or written % target_size:
             return False
@@ -91,10 +91,10 @@ cdef void build_outer_loop(Loop* loop, Interleaving* joined, const Frame* frame)
             merges = merges and stride == last.count * item.strides[source][loop.ndim - 1]
             item.strides[source][loop.ndim] = stride
         if merges:
-            last.count *= axis.listed.length.values[0]
+            last.count *= axis.given.length.values[0]
         else:
             last = &loop.axes[loop.ndim]
-            last[0] = Axis(axis.listed.length.values[0], 0, axis.target)
+            last[0] = Axis(axis.given.length.values[0], 0, axis.target)
             loop.ndim += 1
     for source in range(item.count):
         item.strides[source][loop.ndim] = 0
@@ -104,11 +104,11 @@ cdef bint find_item(Interleaving* joined, const Frame* frame) noexcept:
     """Whether the target is a long row of short items with no gaps, each of which has some of every box."""
     cdef const FrameAxis* axis
     cdef const Batch* batch = frame.batch
-    cdef Py_ssize_t items = 1, pitch = frame.numbering[0].count * frame.numbering[0].step.packed
+    cdef Py_ssize_t items = 1, pitch = frame.numbering[0].count * frame.numbering[0].per_index.packed
     joined.inner = joined.outer = 0
     for i in range(frame.kept):
         axis = &frame.axes[i]
-        if axis.listed.length.step == 0 and axis.listed.length.values[0] == 1:
+        if axis.given.length.step == 0 and axis.given.length.values[0] == 1:
             break
         if axis.target <= 0:
             return False
@@ -116,7 +116,7 @@ cdef bint find_item(Interleaving* joined, const Frame* frame) noexcept:
         if axis.target < pitch:
             joined.inner += 1
         else:
-            items *= axis.listed.length.values[0]
+            items *= axis.given.length.values[0]
     joined.pitch = pitch
     if items < JOINED_ITEMS or frame.axes[joined.inner].target != pitch:
         return False
@@ -124,7 +124,7 @@ cdef bint find_item(Interleaving* joined, const Frame* frame) noexcept:
     return elements * batch.packed.itemsize == pitch and elements * batch.recipes.source_size <= MAX_JOINED
 
 
-cdef bint interleave(Interleaving* joined, const Schedule* schedule, bint faults) except -1:
+cdef bint interleave(Interleaving* joined, const Schedule* schedule, bint may_wait) except -1:
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef Loop* loop = &joined.shared.job.loop
@@ -148,18 +148,18 @@ cdef bint interleave(Interleaving* joined, const Schedule* schedule, bint faults
     addresses.joined = &joined.item
     addresses.sources = joined.sources
     build_broadcast(&loop.broadcast, &addresses, &batch.packed, batch.recipes, batch.coefficient_strides)
-    if not plan_job(&joined.shared.plan, &joined.shared.job, &batch.recipes.finish, &usage):
+    if not plan_and_check(&joined.shared.plan, &joined.shared.job, &batch.recipes.finish, &usage):
         return False
-    run_job(&joined.shared.job, &addresses, faults)
+    run_job(&joined.shared.job, &addresses, may_wait)
     return True
 
 
-cdef inline bint try_interleaving(const Schedule* schedule, bint faults) except -1:
+cdef inline bint try_interleaving(const Schedule* schedule, bint may_wait) except -1:
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     if batch.backward or schedule.marks or batch.recipe.step or frame.numbering_count > 1:
         return False
-    cdef Py_ssize_t pitch = frame.numbering[0].count * frame.numbering[0].step.packed
+    cdef Py_ssize_t pitch = frame.numbering[0].count * frame.numbering[0].per_index.packed
     if pitch <= 0 or pitch > MAX_JOINED * batch.packed.itemsize:
         return False
     if count_elements(&batch.packed) * batch.packed.itemsize < JOINED_ITEMS * pitch:
@@ -168,6 +168,6 @@ cdef inline bint try_interleaving(const Schedule* schedule, bint faults) except 
     if not joined:
         raise MemoryError()
     try:
-        return find_item(joined, frame) and interleave(joined, schedule, faults)
+        return find_item(joined, frame) and interleave(joined, schedule, may_wait)
     finally:
         free(joined)

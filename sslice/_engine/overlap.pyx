@@ -93,7 +93,9 @@ cdef bint views_overlap(const View* first, const View* second) except -1:
         return False
     build_loop(&first_loop, &read, first, NULL, first)
     build_loop(&second_loop, &written, second, NULL, second)
-    return sides_overlap(Touched(&first_loop, read.source, False), Touched(&second_loop, written.target, True))
+    return sides_overlap(
+        Touched(&first_loop, read.source, False), Touched(&second_loop, written.target, True)
+    )
 
 
 cdef int refuse_self_overlap(const View* target) except -1:

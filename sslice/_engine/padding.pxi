@@ -4,7 +4,7 @@
 # Under "edge" the margins have a step of 0, and under "reflect" one of -1.
 
 from sslice._engine.batch cimport Batch
-from sslice._engine.finishing cimport Recipe, write_plain_recipe
+from sslice._engine.finishing cimport Recipe, write_copying_recipe
 from sslice._engine.frame cimport (
     Box,
     Place,
@@ -20,7 +20,7 @@ from sslice._engine.frame cimport (
 from sslice._engine.running cimport machine, runner, share_of
 from sslice._engine.schedule cimport Schedule
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.padding cimport CONSTANT, TRIM, Padding, next_range, period_of
+from sslice._indexing.pad_modes cimport CONSTANT, Padding, has_margins, next_range, period_of
 from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport expect, own_frame
 from sslice._kernels.loop cimport Loop, extend_loop, magnitude, start_loop
@@ -39,8 +39,10 @@ cdef enum:
 # How the part of a padded box that comes from the array gets to the target.
 cdef enum Route:
     DIRECTLY  # Each piece goes straight there.
-    READ_PAST_EDGE  # The box is read whole, with whatever lies past the edge. The constant then replaces that.
-    ASSEMBLED  # The pieces are put together in the stage, in the array's dtype and order, and go on as one.
+    # The box is read whole, with whatever lies past the edge. The constant then replaces that.
+    READ_PAST_EDGE
+    # The pieces are put together in the spare room, in the array's dtype and order, and go on as one.
+    ASSEMBLED
 
 
 cdef inline Py_ssize_t margin_before(const Side* side) noexcept nogil:
@@ -53,7 +55,10 @@ cdef inline Py_ssize_t length_inside(const Side* side) noexcept nogil:
 
 cdef inline bint is_inside(const Box* box) noexcept nogil:
     for axis in range(box.ndim):
-        if box.sides[axis].start < 0 or box.sides[axis].start + box.sides[axis].length > box.sides[axis].extent:
+        if (
+            box.sides[axis].start < 0
+            or box.sides[axis].start + box.sides[axis].length > box.sides[axis].extent
+        ):
             return False
     return True
 
@@ -75,10 +80,10 @@ cdef inline void describe_inside(Copier* copier, const Box* box) noexcept nogil:
     for axis in range(box.ndim):
         side = &box.sides[axis]
         if side.start < 0:
-            advance(&place, &side.step, -side.start)
+            advance(&place, &side.per_index, -side.start)
         else:
             array += side.start * side.stride
-        add_axis(copier, length_inside(side), side.stride, &side.step)
+        add_piece_axis(copier, length_inside(side), side.stride, &side.per_index)
     address(copier, box.recipe, array, box.packed, &place)
 
 
@@ -89,7 +94,7 @@ cdef inline void describe_whole(
     copier.piece.recipe = box.recipe
     copier.piece.ndim = 0
     for axis in range(box.ndim):
-        add_axis(copier, box.sides[axis].length, strides[axis], &box.sides[axis].step)
+        add_piece_axis(copier, box.sides[axis].length, strides[axis], &box.sides[axis].per_index)
     address(copier, box.recipe, array, box.packed, &box.place)
 
 
@@ -121,14 +126,16 @@ cdef void copy_ranges(
     if period and side.length >= 2 * period and inner_axes + box.ndim - axis < MAX_RANK:
         turns = side.length // period
     while done < side.length and copier.pieces_left > 0:
-        taken = next_range(padding, side.start + done, (period if turns > 1 else side.length) - done, side.extent)
+        taken = next_range(
+            padding, side.start + done, (period if turns > 1 else side.length) - done, side.extent
+        )
         copier.piece.ndim = inner_axes
-        add_axis(copier, taken.count, taken.step * side.stride, &side.step)
+        add_piece_axis(copier, taken.count, taken.step * side.stride, &side.per_index)
         if turns > 1:
-            turn = scaled(&side.step, period)
-            add_axis(copier, turns, 0, &turn)
+            turn = scaled(&side.per_index, period)
+            add_piece_axis(copier, turns, 0, &turn)
         at = place
-        advance(&at, &side.step, done)
+        advance(&at, &side.per_index, done)
         copy_ranges(copier, box, assembles, axis + 1, array + taken.start * side.stride, at)
         done += taken.count
         if turns > 1 and done == period:
@@ -165,7 +172,7 @@ cdef inline void fill_slab(
         copier.latest.recipe = NULL
         start_loop(loop, batch.packed.itemsize, batch.packed.itemsize)
         for axis in range(box.ndim):
-            extend_loop(loop, lengths[axis], 0, box.sides[axis].step.packed)
+            extend_loop(loop, lengths[axis], 0, box.sides[axis].per_index.packed)
         runner.move(loop, &copier.addresses, schedule.streams)
     copier.addresses.ahead = ahead
 
@@ -175,8 +182,8 @@ cdef void describe_slab(Copier* copier, const Box* box, const Py_ssize_t* length
     copier.piece.recipe = &copier.schedule.pad_recipe
     copier.piece.ndim = 0
     for axis in range(box.ndim):
-        step.packed = box.sides[axis].step.packed
-        add_axis(copier, lengths[axis], box.sides[axis].step.pad, &step)
+        step.packed = box.sides[axis].per_index.packed
+        add_piece_axis(copier, lengths[axis], box.sides[axis].per_index.pad, &step)
 
 
 cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
@@ -193,11 +200,11 @@ cdef inline void fill_margins(Copier* copier, const Box* box) noexcept nogil:
         if before:
             lengths[axis] = before
             fill_slab(copier, box, lengths, &place)
-            advance(&place, &side.step, before)
+            advance(&place, &side.per_index, before)
         if before + inside < side.length:
             lengths[axis] = side.length - before - inside
             after_place = place
-            advance(&after_place, &side.step, inside)
+            advance(&after_place, &side.per_index, inside)
             fill_slab(copier, box, lengths, &after_place)
         lengths[axis] = inside
         if not inside:
@@ -221,7 +228,7 @@ cdef own_frame assemble(Copier* copier, const Box* box, char** start, Py_ssize_t
             place -= 1
         order[place] = axis
 
-    write_plain_recipe(&unchanged, dense)
+    write_copying_recipe(&unchanged, dense)
     raw.array = box.array
     raw.place = no_place()
     raw.recipe = &unchanged
@@ -229,8 +236,8 @@ cdef own_frame assemble(Copier* copier, const Box* box, char** start, Py_ssize_t
     for i in range(box.ndim):
         side = &raw.sides[i]
         side[0] = box.sides[order[i]]
-        side.step = no_place()
-        side.step.packed = strides[order[i]] = dense
+        side.per_index = no_place()
+        side.per_index.packed = strides[order[i]] = dense
         if side.stride < 0:
             reverse_array(&raw, side)
             strides[order[i]] = -dense
@@ -245,7 +252,7 @@ cdef own_frame assemble(Copier* copier, const Box* box, char** start, Py_ssize_t
 
 
 cdef inline bint is_readable(const Schedule* schedule, const Box* box) noexcept nogil:
-    """Whether a box that is mostly inside reaches only other elements of its array, such as the next row's."""
+    """Whether a box that is mostly inside reaches only its array's own elements, such as the next row's."""
     cdef const Side* side
     cdef Py_ssize_t lowest = 0, highest = 0, first, last
     for axis in range(box.ndim):
@@ -321,7 +328,10 @@ cdef void copy_padded(Copier* copier, Box* box) noexcept nogil:
         if route == ASSEMBLED and elements * box.recipe.source_size > SPARE_BYTES:
             copy_halves(copier, box)
             return
-        if elements > 1 and elements * box.recipe.target_size > min(<Py_ssize_t>PADDED_BYTES, machine.largest_tile):
+        if (
+            elements > 1
+            and elements * box.recipe.target_size > min(<Py_ssize_t>PADDED_BYTES, machine.largest_tile)
+        ):
             copy_halves(copier, box)
             return
         copy_by_route(copier, box, route)
@@ -333,7 +343,7 @@ cdef void copy_box(Copier* copier, Box* box, Share share) noexcept nogil:
     """Threads share a box of one piece by its tiles, and a padded one by cutting it along its widest axis."""
     if copier.pieces_left <= 0:
         return
-    if copier.schedule.frame.batch.padding <= TRIM or is_inside(box):
+    if not has_margins(copier.schedule.frame.batch.padding) or is_inside(box):
         if touches_array(box):
             describe_inside(copier, box)
             run_piece(copier, share)

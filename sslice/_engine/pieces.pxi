@@ -64,7 +64,7 @@ cdef inline void start_copier(Copier* copier, const Schedule* schedule) noexcept
     copier.addresses.ahead = 0
 
 
-cdef inline void add_axis(
+cdef inline void add_piece_axis(
     Copier* copier, Py_ssize_t count, Py_ssize_t array_stride, const Place* step
 ) noexcept nogil:
     """Give the piece one more axis, outside those that it has."""
@@ -146,7 +146,10 @@ cdef inline const SharedPlan* find_suitable_plan(Copier* copier) noexcept nogil:
     """This leaves the piece's loop in the copier's job."""
     cdef const SharedPlan* shared = copier.schedule.plans
     build_piece_job(&copier.job, copier)
-    while shared and not (shared.geometry.recipe == copier.piece.recipe and suits(&shared.plan, &copier.job.loop)):
+    while (
+        shared
+        and not (shared.geometry.recipe == copier.piece.recipe and suits(&shared.plan, &copier.job.loop))
+    ):
         shared = shared.next
     return shared
 
@@ -195,7 +198,10 @@ cdef const Job* add_plan(Copier* copier) noexcept nogil:
 
 
 cdef void run_piece(Copier* copier, Share share) noexcept nogil:
-    """Threads that share a piece each come to the same job for it, and take their share of its tiles."""
+    """Run the piece or, in a rehearsal, see that it has a plan.
+
+    Threads that share a piece each come to the same job for it, and take their share of its tiles.
+    """
     cdef const Job* job = job_of_equal_piece(copier)
     copier.pieces_left -= 1
     if not job and not copier.piece.recipe.finish.count and is_whole(share):

@@ -3,11 +3,12 @@
 # Cutting each into pieces would take several times as long as copying it. So they are listed a few dozen at a
 # time, for a kernel that writes each row's margins as it copies the row.
 
-from sslice._engine.batch cimport Batch, BoxAxis, Column, value_of
+from sslice._engine.batch cimport Batch, BoxAxis
 from sslice._engine.frame cimport Frame
-from sslice._engine.running cimport machine, plan_job, runner
+from sslice._engine.running cimport machine, plan_and_check, runner
 from sslice._engine.schedule cimport Schedule, SharedPlan, new_shared_plan
-from sslice._indexing.padding cimport CONSTANT
+from sslice._indexing.pad_modes cimport CONSTANT
+from sslice._indexing.per_box cimport PerBox, value_of
 from sslice._kernels.loop cimport OFFSET, SCALE, Axis, start_loop
 from sslice._kernels.plan.job cimport Job
 from sslice._kernels.plan.tiles cimport cut_into_tiles, elements_in
@@ -16,7 +17,7 @@ from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape
 from sslice._kernels.vector cimport prefetch
 
 cdef enum:
-    LISTED_ROWS = 32  # The first line of each of so many boxes is fetched while they are listed.
+    LISTED_ROWS = 32  # The first line of each of so many boxes is fetched while they are given.
     ROW_BOX_BYTES = 32 << 10  # A larger box is quicker by its pieces, which threads can share.
 
 cdef struct Rows:
@@ -44,13 +45,14 @@ cdef bint find_rows(Rows* rows, const Schedule* schedule) noexcept:
     if not schedule.is_uniform or frame.numbering_count > 1 or frame.kept == 0:
         return False
     for i in range(frame.kept):
-        if frame.axes[i].listed.flips:
+        if frame.axes[i].given.flips.values:
             return False
 
     rows.frame = frame
+    rows.along = 0
     rows.elements = 1
     for i in range(frame.kept):
-        axis = frame.axes[i].listed
+        axis = frame.axes[i].given
         rows.along = i
         if axis.length.values[0] > 1 and frame.axes[i].target != rows.elements * size:
             return False
@@ -59,21 +61,25 @@ cdef bint find_rows(Rows* rows, const Schedule* schedule) noexcept:
         if i == frame.kept - 1 or not is_whole_axis(axis):
             break
         rows.elements *= axis.length.values[0]
-    rows.shape.row_bytes = rows.elements * frame.axes[rows.along].listed.length.values[0] * size
+    rows.shape.row_bytes = rows.elements * frame.axes[rows.along].given.length.values[0] * size
     rows.shape.rows = Axis(1, 0, 0)
     if rows.along + 1 < frame.kept:
         if schedule.computes or rows.along + 2 < frame.kept:
             return False
-        axis = frame.axes[rows.along + 1].listed
-        rows.shape.rows = Axis(axis.length.values[0], axis.stride.values[0], frame.axes[rows.along + 1].target)
-    return rows.shape.rows.count * rows.shape.row_bytes <= min(<Py_ssize_t>ROW_BOX_BYTES, machine.largest_tile)
+        axis = frame.axes[rows.along + 1].given
+        rows.shape.rows = Axis(
+            axis.length.values[0], axis.stride.values[0], frame.axes[rows.along + 1].target
+        )
+    return rows.shape.rows.count * rows.shape.row_bytes <= min(
+        <Py_ssize_t>ROW_BOX_BYTES, machine.largest_tile
+    )
 
 
 cdef inline void clip_boxes(
-    const BoxAxis* listed, Py_ssize_t first, int count, PaddedBox* boxes, bint along_rows, Py_ssize_t unit
+    const BoxAxis* given, Py_ssize_t first, int count, PaddedBox* boxes, bint along_rows, Py_ssize_t unit
 ) noexcept nogil:
     """Find each box's part that is inside along one axis, and move its source on to that."""
-    cdef BoxAxis axis = listed[0]
+    cdef BoxAxis axis = given[0]
     cdef Py_ssize_t length = axis.length.values[0], stride = axis.stride.values[0]
     for i in range(count):
         begin = value_of(axis.begin, first + i)
@@ -94,20 +100,20 @@ cdef inline void clip_boxes(
 cdef inline void list_rows(const Rows* rows, Py_ssize_t first, int count, PaddedBox* boxes) noexcept nogil:
     cdef const Frame* frame = rows.frame
     cdef const Batch* batch = frame.batch
-    cdef Column data = batch.data, begin
-    cdef Py_ssize_t step = frame.numbering[0].step.packed
+    cdef PerBox data = batch.data, begin
+    cdef Py_ssize_t step = frame.numbering[0].per_index.packed
     cdef char* target = batch.packed.data + first * step
     for i in range(count):
         boxes[i].source = <const char*>value_of(data, first + i)
         boxes[i].target = target + i * step
     for dropped in range(frame.kept, batch.ndim):
-        begin = frame.axes[dropped].listed.begin
-        stride = frame.axes[dropped].listed.stride.values[0]
+        begin = frame.axes[dropped].given.begin
+        stride = frame.axes[dropped].given.stride.values[0]
         for i in range(count):
             boxes[i].source += value_of(begin, first + i) * stride
-    clip_boxes(frame.axes[rows.along].listed, first, count, boxes, True, rows.elements * batch.packed.itemsize)
+    clip_boxes(frame.axes[rows.along].given, first, count, boxes, True, rows.elements * batch.packed.itemsize)
     if rows.along + 1 < frame.kept:
-        clip_boxes(frame.axes[rows.along + 1].listed, first, count, boxes, False, 1)
+        clip_boxes(frame.axes[rows.along + 1].given, first, count, boxes, False, 1)
     for i in range(count):
         prefetch(boxes[i].source)
 
@@ -155,7 +161,7 @@ cdef void convert_rows(const void* work, Py_ssize_t first, Py_ssize_t last) noex
     close_scratch(addresses.scratch, rows.conversion.plan.streams)
 
 
-cdef inline bint try_rows(Schedule* schedule, bint faults) except -1:
+cdef inline bint try_rows(Schedule* schedule, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef Rows rows
     cdef Py_ssize_t size = batch.packed.itemsize
@@ -164,14 +170,16 @@ cdef inline bint try_rows(Schedule* schedule, bint faults) except -1:
     for i in range(8):
         (<char*>&rows.shape.filling)[i] = batch.pad[i & (size - 1)]
     if not schedule.computes:
-        runner.run(copy_rows, &rows, batch.count, schedule.cost, faults)
+        runner.run(copy_rows, &rows, batch.count, schedule.cost, may_wait)
         return True
     # A plan for one run suits a run of any length.
     cdef SharedPlan* shared = new_shared_plan(&schedule.plans)
     if not shared:
         raise MemoryError()
-    start_loop(&shared.job.loop, rows.shape.row_bytes // size * batch.recipes.source_size, rows.shape.row_bytes)
-    plan_job(&shared.plan, &shared.job, &batch.recipes.finish, &schedule.usage)
+    start_loop(
+        &shared.job.loop, rows.shape.row_bytes // size * batch.recipes.source_size, rows.shape.row_bytes
+    )
+    plan_and_check(&shared.plan, &shared.job, &batch.recipes.finish, &schedule.usage)
     rows.conversion = shared
-    runner.run(convert_rows, &rows, batch.count, schedule.cost, faults)
+    runner.run(convert_rows, &rows, batch.count, schedule.cost, may_wait)
     return True

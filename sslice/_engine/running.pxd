@@ -13,15 +13,15 @@ cdef struct Runner:
     void (*move)(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil
     void* (*move_block)(void* target, const void* source, size_t nbytes) noexcept nogil
     # Does `task` for each of so many units, on as many threads as the cost earns.
-    int (*run)(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_fault) except -1
+    int (*run)(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1
     Py_ssize_t most_pieces  # In one call of a task. Only a dry run, which samples its work, sets a limit.
 
 cdef Machine machine
 cdef Runner runner
 
-cdef bint plan_job(KernelPlan* plan, Job* job, const Finish* finish, const Usage* usage) except -1
+cdef bint plan_and_check(KernelPlan* plan, Job* job, const Finish* finish, const Usage* usage) except -1
 cdef int check_job(const Job* job) except -1
-cdef int run_job(const Job* job, const Addresses* addresses, bint may_fault) except -1
+cdef int run_job(const Job* job, const Addresses* addresses, bint may_wait) except -1
 
 
 cdef inline Py_ssize_t share_of(Py_ssize_t total, Py_ssize_t part, Py_ssize_t parts) noexcept nogil:

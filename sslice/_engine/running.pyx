@@ -31,7 +31,7 @@ runner = Runner(
     pad_boxes=kernels.pad_boxes,
     move=kernels.move,
     move_block=memmove,
-    run=run,
+    run=run_units,
     most_pieces=PY_SSIZE_T_MAX,
 )
 
@@ -44,7 +44,7 @@ cdef int check_job(const Job* job) except -1:
     return 0
 
 
-cdef bint plan_job(KernelPlan* plan, Job* job, const Finish* finish, const Usage* usage) except -1:
+cdef bint plan_and_check(KernelPlan* plan, Job* job, const Finish* finish, const Usage* usage) except -1:
     """Plan `job.loop` and cut it into tiles. Return False only for a joined item that cannot be shuffled."""
     if not planner.plan_job(plan, job, finish, usage, &machine):
         return False
@@ -52,12 +52,12 @@ cdef bint plan_job(KernelPlan* plan, Job* job, const Finish* finish, const Usage
     return True
 
 
-cdef int run(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_fault) except -1:
+cdef int run_units(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1:
     """The one place that gives up the GIL."""
     if cost >= machine.shared_cost:
         with nogil:
             run_tiles(task, work, units, cost)
-    elif may_fault:
+    elif may_wait:
         with nogil:
             task(work, 0, units)
     else:  # It is too short to be worth losing the GIL for.
@@ -74,7 +74,7 @@ cdef void walk_range(const void* work, Py_ssize_t first, Py_ssize_t last) noexce
     close_scratch(addresses.scratch, job.plan.streams)
 
 
-cdef int run_job(const Job* job, const Addresses* addresses, bint may_fault) except -1:
+cdef int run_job(const Job* job, const Addresses* addresses, bint may_wait) except -1:
     """Run a job that is the whole call. Threads share its tiles."""
     cdef JobRun work = JobRun(job, addresses)
-    return runner.run(walk_range, &work, job.tiles, job.plan.cost, may_fault)
+    return runner.run(walk_range, &work, job.tiles, job.plan.cost, may_wait)

@@ -56,7 +56,7 @@ cdef struct Schedule:
     bint is_uniform  # The boxes have the same lengths, strides and recipe.
     bint computes  # A recipe has finishing steps.
     bint streams
-    bint is_slight  # The call is so small that its plain copies need no plan.
+    bint is_slight  # The call is so small that nothing is listed or planned but its fallbacks.
     unsigned char* marks  # For each box, or NULL if all are plain.
     Py_ssize_t* starts  # Of each box from the first one's array, if they are uniform. Otherwise NULL.
     Py_ssize_t boxes_ahead  # While one box is copied, the one this much later is prefetched. 0 is none.
@@ -69,7 +69,7 @@ cdef struct Schedule:
     Recipe pad_recipe
     PlainBoxes plain
 
-    Py_ssize_t parts  # Going box by box, each place along the numbering axis is this many units of work.
+    Py_ssize_t parts  # Going box by box, each position along the numbering axis is this many units of work.
     Bands bands
 
 

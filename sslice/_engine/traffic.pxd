@@ -11,6 +11,7 @@ cdef struct Estimate:
     Traffic traffic
     double source_pages  # The bytes that each side touches, in units of a page fault.
     double target_pages
+    bint has_short_items  # Some piece comes in runs of less than a cache line.
 
 
 cdef inline Py_ssize_t footprint(const Loop* loop, bint of_target, Py_ssize_t unit) noexcept nogil:
@@ -29,6 +30,7 @@ cdef inline Estimate no_traffic() noexcept nogil:
     cdef Estimate estimate
     estimate.traffic.read = estimate.traffic.written = 0
     estimate.source_pages = estimate.target_pages = 0
+    estimate.has_short_items = False
     return estimate
 
 
@@ -39,5 +41,5 @@ cdef inline void add_pieces(Estimate* estimate, const Loop* loop, double count) 
     estimate.target_pages += count * footprint(loop, True, FAULT_UNIT)
 
 
-cdef inline bint may_fault(const Estimate* estimate) noexcept nogil:
+cdef inline bint may_wait_for_disk(const Estimate* estimate) noexcept nogil:
     return max(estimate.source_pages, estimate.target_pages) > FAULTING_BYTES

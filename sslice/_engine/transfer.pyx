@@ -2,8 +2,15 @@
 
 from sslice._engine.axes cimport build_broadcast, build_loop, merge_axes
 from sslice._engine.overlap cimport APART, IN_PLACE, SHIFTED, TANGLED, Overlap, find_overlap
-from sslice._engine.running cimport machine, plan_job, run_job, runner
-from sslice._engine.traffic cimport FAULT_UNIT, FAULTING_BYTES, Estimate, add_pieces, may_fault, no_traffic
+from sslice._engine.running cimport machine, plan_and_check, run_job, runner
+from sslice._engine.traffic cimport (
+    FAULT_UNIT,
+    FAULTING_BYTES,
+    Estimate,
+    add_pieces,
+    may_wait_for_disk,
+    no_traffic,
+)
 from sslice._engine.view cimport count_elements
 from sslice._kernels.loop cimport OFFSET, SCALE, Loop
 from sslice._kernels.plan.job cimport Job, KernelPlan, Usage, needs_no_plan
@@ -57,11 +64,15 @@ cdef inline bint is_short_block(const Loop* loop, const Addresses* addresses) no
     return suits_memcpy(addresses.source, addresses.target)
 
 
-cdef inline int run_loop(Job* job, const Addresses* addresses, const Finish* finish, Overlap overlap) except -1:
+cdef inline int run_loop(
+    Job* job, const Addresses* addresses, const Finish* finish, Overlap overlap
+) except -1:
     cdef Estimate estimate = no_traffic()
     cdef Shift shift = Shift(job, addresses)
     add_pieces(&estimate, &job.loop, 1)
-    cdef bint is_slight = not may_fault(&estimate) and estimate.traffic.written <= machine.largest_tile
+    cdef bint is_slight = (
+        not may_wait_for_disk(&estimate) and estimate.traffic.written <= machine.largest_tile
+    )
     if not finish.count and overlap == APART and is_slight and needs_no_plan(&job.loop):
         runner.move(&job.loop, addresses, False)
         return 0
@@ -80,10 +91,12 @@ cdef inline int run_loop(Job* job, const Addresses* addresses, const Finish* fin
         listed=False,
         joined=NULL,
     )
-    plan_job(&plan, job, finish, &usage)
+    plan_and_check(&plan, job, finish, &usage)
     if overlap == SHIFTED:  # Its tiles must go in order, so it is one unit, which threads cannot share.
-        return runner.run(shift_tiles, &shift, 1, 0, may_fault(&estimate) or plan.cost >= machine.shared_cost)
-    return run_job(job, addresses, may_fault(&estimate))
+        return runner.run(
+            shift_tiles, &shift, 1, 0, may_wait_for_disk(&estimate) or plan.cost >= machine.shared_cost
+        )
+    return run_job(job, addresses, may_wait_for_disk(&estimate))
 
 
 cdef void shift_block(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:

@@ -3,13 +3,9 @@ cimport numpy as cnp
 from libc.stdint cimport int64_t
 
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.padding cimport Padding
+from sslice._indexing.pad_modes cimport Padding
+from sslice._indexing.per_box cimport Flips, PerBox
 from sslice._indexing.select cimport Shape
-
-# The values of an argument along one axis: one for each box, `step` apart. With a step of 0, all share one.
-cdef struct PerBox:
-    char* values
-    Py_ssize_t step  # In values.
 
 
 @cython.final
@@ -41,26 +37,33 @@ cdef class Boxes:
     cdef int read_bounds(self, bounds) except -1
     cdef int resolve(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
     cdef int place_axes(self, int ndim, const Py_ssize_t* lengths, Py_ssize_t itemsize) except -1
-    cdef int check_bounds(self, int entry, Py_ssize_t length) except -1
     cdef int check_entry(self, int entry, Py_ssize_t length) except -1
+    cdef int check_each_box(self, int entry, PerBox lows, PerBox highs, Py_ssize_t length) except -1
     cdef int refuse_box(self, Py_ssize_t box, int entry, Py_ssize_t low, Py_ssize_t high) except -1
     cdef str name_box(self, Py_ssize_t box)
 
 cdef Boxes read_boxes(const char* operation, begin, size, axes, flip, bounds, Padding padding)
 cdef cnp.ndarray read_integer_array(values, const char* operation, str name)
 cdef cnp.ndarray read_flips(flip, const char* operation, const Shape* shape)
-cdef cnp.ndarray own_broadcast(cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name)
+cdef cnp.ndarray own_broadcast(
+    cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name
+)
 
 
-cdef inline PerBox per_box(cnp.ndarray array, int entry, int entries) noexcept:
-    """One entry's values in an array that `own_broadcast` made."""
+cdef inline PerBox numbers_in(cnp.ndarray array, int entry, int entries) noexcept:
+    """One entry's numbers in an array that `own_broadcast` made."""
     if cnp.PyArray_SIZE(array) == 1:
-        return PerBox(array.data, 0)
-    return PerBox(array.data + entry * cnp.PyArray_ITEMSIZE(array), entries)
+        return PerBox(<Py_ssize_t*>array.data, 0)
+    return PerBox(<Py_ssize_t*>array.data + entry, entries)
 
 
-cdef inline bint any_is_set(PerBox flags, Py_ssize_t count) noexcept:
-    for box in range(count if flags.step else 1):
-        if flags.values[box * flags.step]:
-            return True
-    return False
+cdef inline Flips flips_in(cnp.ndarray array, int entry, int entries) noexcept:
+    """The same for what `read_flips` returns."""
+    cdef Py_ssize_t size = 0 if array is None else cnp.PyArray_SIZE(array), at = entry
+    if size == 1 and array.data[0]:
+        return Flips(array.data, 0)
+    while size > 1 and at < size:
+        if array.data[at]:
+            return Flips(array.data + entry, entries)
+        at += entries
+    return Flips(NULL, 0)

@@ -5,7 +5,8 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list, read_plain_integers
-from sslice._indexing.padding cimport CONSTANT, NO_PADDING, near_begin
+from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, near_begin, repeats_values
+from sslice._indexing.per_box cimport for_all, value_of
 from sslice._indexing.select cimport checked_size, same_shape, shape_tuple
 from sslice._interop.lists cimport read_if_plain
 
@@ -32,7 +33,8 @@ cdef cnp.ndarray read_integer_array(values, const char* operation, str name):
     cdef cnp.ndarray array = read_array(values, operation, name)
     if cnp.PyArray_ISINTEGER(array):
         return array
-    if isinstance(values, (int, list, tuple, range)):  # NumPy takes no integers for floats, and huge ones too.
+    # NumPy takes no integers for floats, and huge ones too.
+    if isinstance(values, (int, list, tuple, range)):
         if cnp.PyArray_SIZE(array) == 0:
             return np.empty((<object>array).shape, np.int64)
         if all([type(entry) is int for entry in np.array(values, object).flat]):
@@ -40,7 +42,9 @@ cdef cnp.ndarray read_integer_array(values, const char* operation, str name):
     raise TypeError(f"{operation.decode()}{name} must hold integers, not {array.descr}")
 
 
-cdef cnp.ndarray own_broadcast(cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name):
+cdef cnp.ndarray own_broadcast(
+    cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name
+):
     """A contiguous copy with this shape, or with just one value if the array has no more."""
     cdef int spare = shape.ndim - array.ndim
     cdef bint fits = spare >= 0
@@ -48,14 +52,18 @@ cdef cnp.ndarray own_broadcast(cnp.ndarray array, int type_number, const Shape* 
         fits &= array.shape[axis] == 1 or array.shape[axis] == shape.lengths[spare + axis]
     if not fits:
         raise ValueError(
-            f"{operation.decode()}{name} has shape {(<object>array).shape}, which does not broadcast to the shape "
-            f"of the begins, {shape_tuple(shape.ndim, shape.lengths)}"
+            f"{operation.decode()}{name} has shape {(<object>array).shape}, which does not broadcast to "
+            f"the shape of the begins, {shape_tuple(shape.ndim, shape.lengths)}"
         )
     cdef cnp.npy_intp* lengths = array.shape if cnp.PyArray_SIZE(array) == 1 else <cnp.npy_intp*>shape.lengths
     cdef int ndim = array.ndim if cnp.PyArray_SIZE(array) == 1 else shape.ndim
     cdef cnp.ndarray own = cnp.PyArray_EMPTY(ndim, lengths, type_number, False)
     cdef bint is_whole = same_shape(array.ndim, <Py_ssize_t*>array.shape, ndim, <Py_ssize_t*>lengths)
-    if is_whole and cnp.PyArray_ITEMSIZE(array) == cnp.PyArray_ITEMSIZE(own) and cnp.PyArray_ISCARRAY_RO(array):
+    if (
+        is_whole
+        and cnp.PyArray_ITEMSIZE(array) == cnp.PyArray_ITEMSIZE(own)
+        and cnp.PyArray_ISCARRAY_RO(array)
+    ):
         memcpy(own.data, array.data, cnp.PyArray_NBYTES(own))  # NumPy's copy takes longer than a small crop.
     else:
         cnp.PyArray_CopyInto(own, array)
@@ -93,24 +101,29 @@ cdef inline bint is_sequence(value) except -1:
     return isinstance(value, (list, tuple, range)) or getattr(value, "ndim", 0) != 0
 
 
-cdef inline int64_t value_at(PerBox column, Py_ssize_t box) noexcept:
-    return (<int64_t*>column.values)[box * column.step]
-
-
 cdef inline bint all_within(PerBox begins, Py_ssize_t count, int64_t first, int64_t last) noexcept:
     """The usual case, in a loop with no branch."""
-    cdef bint outside = last < first
+    cdef uint64_t furthest = 0
     for box in range(count):
-        outside |= <uint64_t>value_at(begins, box) - <uint64_t>first > <uint64_t>last - <uint64_t>first
-    return not outside
+        furthest = max(furthest, <uint64_t>value_of(begins, box) - <uint64_t>first)
+    return first <= last and furthest <= <uint64_t>last - <uint64_t>first
 
 
-cdef inline bint all_near(PerBox begins, PerBox lows, PerBox highs, Py_ssize_t count, int64_t before) noexcept:
-    """The same with bounds. A box may begin so far before its low one, which is 0 or less."""
-    cdef bint is_far = False
+cdef inline bint all_near_bounds(
+    PerBox begins, PerBox lows, PerBox highs, Py_ssize_t count, Py_ssize_t length, uint64_t size
+) noexcept:
+    """The same where boxes have bounds and are padded with a constant.
+
+    Unless each begin is from `size` before its low bound up to its high one, and the bounds are in order
+    within the axis, one of these numbers is negative.
+    """
+    cdef uint64_t begin, low, high, signs = 0
     for box in range(count):
-        is_far |= (value_at(begins, box) < value_at(lows, box) + before) | (value_at(begins, box) > value_at(highs, box))
-    return not is_far
+        begin = value_of(begins, box)
+        low = value_of(lows, box)
+        high = value_of(highs, box)
+        signs |= low | high | (high - low) | (length - high) | (begin + size - low) | (high - begin)
+    return <int64_t>signs >= 0
 
 
 @cython.final
@@ -133,7 +146,9 @@ cdef class Boxes:
         elif count < 0:
             count = read_integer_list(numbers, size, self.operation, "size")
         if count > MAX_RANK:
-            raise ValueError(f"{self.operation.decode()}size has {len(size)} entries, past the limit of {MAX_RANK}")
+            raise ValueError(
+                f"{self.operation.decode()}size has {len(size)} entries, past the limit of {MAX_RANK}"
+            )
         for i in range(count):
             if numbers[i] < 0:
                 raise ValueError(
@@ -146,7 +161,9 @@ cdef class Boxes:
             return 0
         cdef int axis_count = read_integer_list(numbers, axes, self.operation, "axes")
         if axis_count != count:
-            raise ValueError(f"{self.operation.decode()}size has length {count} but axes has length {axis_count}")
+            raise ValueError(
+                f"{self.operation.decode()}size has length {count} but axes has length {axis_count}"
+            )
         for i in range(count):
             self.axes[i] = numbers[i]
         return 0
@@ -163,7 +180,9 @@ cdef class Boxes:
             if self.has_entries and self.named and isinstance(begin, (list, tuple, range)) and not begin:
                 array = np.empty((0, self.named), np.int64)  # `[]` is no boxes, with any number of entries.
             if array.ndim > MAX_RANK:
-                raise ValueError(f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}")
+                raise ValueError(
+                    f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}"
+                )
             shape.ndim = array.ndim
             for axis in range(array.ndim):
                 shape.lengths[axis] = array.shape[axis]
@@ -173,8 +192,8 @@ cdef class Boxes:
 
         if self.has_entries and (shape.ndim == 0 or shape.lengths[shape.ndim - 1] != self.named):
             raise ValueError(
-                f"{self.operation.decode()}begin has shape {shape_tuple(shape.ndim, shape.lengths)}, but needs "
-                f"shape (..., {self.named}): an entry for each of size"
+                f"{self.operation.decode()}begin has shape {shape_tuple(shape.ndim, shape.lengths)}, but "
+                f"needs shape (..., {self.named}): an entry for each of size"
             )
         self.count = 1
         for axis in range(shape.ndim - self.has_entries):
@@ -197,8 +216,6 @@ cdef class Boxes:
         """Check the boxes against an array's shape, and fill in their own. `itemsize` is the result's."""
         self.place_axes(ndim, lengths, itemsize)
         for entry in range(self.named):
-            if self.lows is not None:
-                self.check_bounds(entry, lengths[self.axes[entry]])
             self.check_entry(entry, lengths[self.axes[entry]])
         return 0
 
@@ -210,9 +227,10 @@ cdef class Boxes:
         for i in range(self.named):
             axis = self.axes[i]
             if not -ndim <= axis < ndim:
+                name = "x" if self.operation.decode() == "crop: " else "out"
                 raise np.exceptions.AxisError(
                     f"{self.operation.decode()}size[{i}] is for axis {axis}, but "
-                    f"{'x' if self.operation.decode() == 'crop: ' else 'out'} has shape {shape_tuple(ndim, lengths)}"
+                    f"{name} has shape {shape_tuple(ndim, lengths)}"
                 )
             axis += ndim if axis < 0 else 0
             if self.entries[axis] >= 0:
@@ -227,48 +245,54 @@ cdef class Boxes:
             length = lengths[i] if self.entries[i] < 0 else self.sizes[self.entries[i]]
             if length >= 0:
                 if shape.ndim == MAX_RANK:
-                    raise ValueError(f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}")
+                    raise ValueError(
+                        f"{self.operation.decode()}the result's rank is past the limit of {MAX_RANK}"
+                    )
                 shape.lengths[shape.ndim] = length
                 shape.ndim += 1
         checked_size(shape.ndim, <int64_t*>shape.lengths, itemsize, self.operation)
         return 0
 
-    cdef int check_bounds(self, int entry, Py_ssize_t length) except -1:
-        cdef PerBox lows = per_box(self.lows, entry, self.named), highs = per_box(self.highs, entry, self.named)
+    cdef int check_entry(self, int entry, Py_ssize_t length) except -1:
+        """Check every box along one axis. One quick pass settles nearly every call."""
+        cdef PerBox begins = PerBox(<Py_ssize_t*>self.begins + entry, self.named)
+        cdef Py_ssize_t start = 0, size = 1 if self.sizes[entry] < 0 else self.sizes[entry]
+        cdef bint must_fit = self.padding == NO_PADDING or self.sizes[entry] < 0
+        cdef Py_ssize_t before = 0 if must_fit or self.is_unsigned else size
+        if self.lows is None:
+            if length and all_within(begins, self.count, -before, length - size if must_fit else length):
+                return 0
+            return self.check_each_box(entry, for_all(&start), for_all(&length), length)
+        lows = numbers_in(self.lows, entry, self.named)
+        highs = numbers_in(self.highs, entry, self.named)
+        if self.padding == CONSTANT and not must_fit:
+            if all_near_bounds(begins, lows, highs, self.count, length, before):
+                return 0
+        return self.check_each_box(entry, lows, highs, length)
+
+    cdef int check_each_box(self, int entry, PerBox lows, PerBox highs, Py_ssize_t length) except -1:
+        """Refuse the first box that is at fault, and bring those that are far outside near."""
+        cdef int64_t* begins = self.begins + entry
+        cdef int64_t size = 1 if self.sizes[entry] < 0 else self.sizes[entry]
+        cdef bint must_fit = self.padding == NO_PADDING or self.sizes[entry] < 0
         for box in range(self.count):
-            low, high = value_at(lows, box), value_at(highs, box)
+            begin = begins[box * self.named]
+            low = value_of(lows, box)
+            high = value_of(highs, box)
             if not 0 <= low <= high <= length:
                 raise IndexError(
                     f"{self.operation.decode()}{self.name_box(box)} has bounds {low} and {high} along axis "
                     f"{self.axes[entry]}, but needs 0 <= low <= high <= {length}"
                 )
-        return 0
-
-    cdef int check_entry(self, int entry, Py_ssize_t length) except -1:
-        """Check every box along one axis, and bring those that are far outside near."""
-        cdef int64_t* begins = self.begins + entry
-        cdef int64_t start = 0, end = length, size = 1 if self.sizes[entry] < 0 else self.sizes[entry]
-        cdef PerBox lows = PerBox(<char*>&start, 0), highs = PerBox(<char*>&end, 0)
-        cdef bint must_fit = self.padding == NO_PADDING or self.sizes[entry] < 0
-        cdef Py_ssize_t count = self.count, step = self.named
-        cdef int64_t first = 0 if must_fit or self.is_unsigned else -size, last = length - size * must_fit
-        if self.lows is not None:
-            lows = per_box(self.lows, entry, self.named)
-            highs = per_box(self.highs, entry, self.named)
-            if self.padding == CONSTANT and not must_fit and all_near(PerBox(<char*>begins, step), lows, highs, count, first):
-                return 0
-        elif length and all_within(PerBox(<char*>begins, step), count, first, last):
-            return 0
-        for box in range(count):
-            begin, low, high = begins[box * step], value_at(lows, box), value_at(highs, box)
             if must_fit and not low <= begin <= high - size:
                 self.refuse_box(box, entry, low, high)
-            if low == high and size and self.padding > CONSTANT:
-                where = f"{self.name_box(box)}'s part of axis" if self.lows is not None else "axis"
+            if low == high and size and repeats_values(self.padding):
+                where = "axis" if self.lows is None else f"{self.name_box(box)}'s part of axis"
                 raise ValueError(
-                    f"{self.operation.decode()}{where} {self.axes[entry]} is empty, so only a constant can pad it"
+                    f"{self.operation.decode()}{where} {self.axes[entry]} is empty, so only a constant can "
+                    "pad it"
                 )
-            begins[box * step] = near_begin(self.padding, begin, self.is_unsigned, size, low, high)
+            begins[box * self.named] = near_begin(self.padding, begin, self.is_unsigned, size, low, high)
         return 0
 
     cdef str name_box(self, Py_ssize_t box):
@@ -284,6 +308,10 @@ cdef class Boxes:
         start = f"{self.operation.decode()}{self.name_box(box)} has begin {begin}"
         where = f"outside axis {self.axes[entry]} ({edges})"
         if self.sizes[entry] < 0:
-            raise IndexError(f"{start}, {where}. An axis of size None is never {'padded' if is_crop else 'trimmed'}")
+            raise IndexError(
+                f"{start}, {where}. An axis of size None is never {'padded' if is_crop else 'trimmed'}"
+            )
         cure = "pad=" if is_crop else "trim=True"
-        raise IndexError(f"{start} and size {self.sizes[entry]}, and so reaches {where}. Pass {cure} to allow that")
+        raise IndexError(
+            f"{start} and size {self.sizes[entry]}, and so reaches {where}. Pass {cure} to allow that"
+        )

@@ -116,7 +116,7 @@ cdef inline Py_ssize_t read_items(int64_t* numbers, Py_ssize_t most, values) noe
 
 
 cdef Py_ssize_t read_plain_integers(int64_t* numbers, Py_ssize_t most, values) noexcept:
-    """Read a list or a tuple of up to `most` Python ints, and return how many. For anything else, return -1."""
+    """Read a list or a tuple of up to `most` Python ints, and return how many, or else -1."""
     cdef Py_ssize_t count = -1
     if type(values) is list or type(values) is tuple:
         with cython.critical_section(values):
@@ -158,7 +158,9 @@ cdef inline void start_index(Index* index, const char* operation, const char* ar
     index.most_entries = MAX_ENTRIES
 
 
-cdef inline void append(Index* index, EntryKind kind, int64_t start=0, int64_t stop=0, int64_t step=1) noexcept:
+cdef inline void append(
+    Index* index, EntryKind kind, int64_t start=0, int64_t stop=0, int64_t step=1
+) noexcept:
     cdef Entry* entry = &index.entries[index.count]
     entry.kind, entry.start, entry.stop, entry.step = kind, start, stop, step
     index.count += 1

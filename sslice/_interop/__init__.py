@@ -4,7 +4,6 @@ arrays        the way in: any object as a plain ndarray. Start reading here.
 lists         nested lists of numbers
 masks         missing values, which an ndarray would show as numbers
 dtypes        the dtypes that NumPy lacks, and the holes in records
-constants     a `pad` in the result's dtype
 dlpack        DLPack in both directions, on top of NumPy's
 capsule       the fields of a DLPack capsule that NumPy cannot set
 ndarray       an ndarray over our own memory

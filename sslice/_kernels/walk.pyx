@@ -5,7 +5,7 @@ from sslice._kernels.dispatch cimport kernels
 from sslice._kernels.loop cimport MAX_AXES, Axis
 from sslice._kernels.plan.job cimport KernelPlan
 from sslice._kernels.plan.tiles cimport place_tile
-from sslice._kernels.scratch cimport GAP_BYTES
+from sslice._kernels.scratch cimport FENCE_BYTES
 from sslice._kernels.tile cimport Tile, move_to_box
 
 
@@ -29,9 +29,9 @@ cdef void run_steps(const Job* job, Tile* tile) noexcept nogil:
         tile.columns.target = item
         tile.rows.target = item * columns.count
         used = tile.rows.target * rows.count
-        poison(tile.target + used, min(room - used, GAP_BYTES))
+        poison(tile.target + used, min(room - used, FENCE_BYTES))
         run_step(tile)
-        unpoison(tile.target + used, min(room - used, GAP_BYTES))
+        unpoison(tile.target + used, min(room - used, FENCE_BYTES))
 
         tile.step += 1
         tile.source = tile.target

@@ -243,3 +243,18 @@ def test_a_pad_is_what_the_result_holds():
     assert sslice.crop(x, 0, 2, pad=-300.0, **options).tolist() == [[4, -300], [8, -300]]
     assert sslice.crop(x, 0, 2, pad=offset, **options).tolist() == [[4, -1], [8, -2]]
     assert sslice.crop(x, 0, 3, pad=[7, 8, 9], **options).tolist() == [[4, 8, 9], [8, 8, 9]]
+
+
+@pytest.mark.parametrize(("first", "second"), [("<i4", ">i4"), (">i4", "<i4")])
+def test_a_join_and_a_paste_take_the_other_byte_order(first, second):
+    assert_same(sslice.concatenate([np.array([1], first), np.array([2], second)]), np.array([1, 2], first))
+    out = np.zeros(3, first)
+    assert sslice.paste(np.array([[1, 2]], second), [1], 2, out=out, add=True).tolist() == [0, 1, 2]
+
+
+def test_a_python_number_or_an_empty_list_is_pasted_in_the_dtype_of_out():
+    out = np.zeros(4, np.uint8)
+    assert sslice.paste([], [], 2, out=out).tolist() == [0, 0, 0, 0]
+    assert sslice.paste(3, [0, 1], 2, out=out, add=True).tolist() == [3, 6, 3, 0]
+    with pytest.raises(ValueError, match="uint8 cannot hold 300"):
+        sslice.paste(300, 0, 2, out=out)

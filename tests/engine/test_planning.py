@@ -43,7 +43,7 @@ PLANES = blank((3, 120, 160), "f4")
         (PIXELS[..., ::-1], {}, "shuffle", "items"),
         (PIXELS[:, ::-1], {}, "shuffle", "items"),
         (PIXELS[..., 1], {}, "shuffle", "items"),
-        (PIXELS.transpose(2, 0, 1), {}, "shuffle", "items"),
+        (PIXELS.transpose(2, 0, 1), {}, "split", "items"),
         (PLANES.transpose(1, 2, 0), {}, "shuffle", "items"),
         (blank((4000, 6), "i2").T, {}, "shuffle", "items"),
         (blank((900, 85), "f4")[:, 4], {}, "items", "items"),
@@ -55,7 +55,8 @@ PLANES = blank((3, 120, 160), "f4")
         (PIXELS, {"dtype": "f4"}, "convert", "convert"),
         (PIXELS[10:100, 20:140], {"dtype": "f4", "scale": [1, 2, 3]}, "convert", "convert"),
         (PIXELS[..., ::-1], {"dtype": "f4", "scale": [1, 2, 3]}, "shuffle convert", "items convert"),
-        (PIXELS.transpose(2, 0, 1), {"dtype": "f2", "scale": 2}, "picked", "items convert"),
+        (PIXELS.transpose(2, 0, 1), {"dtype": "f2", "scale": 2}, "split", "items convert"),
+        (PIXELS.transpose(2, 0, 1), {"dtype": "i1", "scale": 2}, "picked", "items convert"),
         (blank((4000, 2), "i2")[:, 0], {"dtype": "f4"}, "picked", "items convert"),
         (PLANES.transpose(1, 2, 0), {"dtype": "u1", "scale": 255}, "planes", "items convert"),
         (blank((100, 100), "i1").T, {"dtype": "f4"}, "transpose convert", "transpose convert"),
@@ -150,7 +151,18 @@ def test_a_plain_stack_shares_one_plan(planned):
 
 def test_rows_that_differ_only_in_length_share_a_plan(planned):
     rows = [blank(length, "i4") for length in range(300, 500)]
-    assert {job["steps"] for job in planned(sslice.stack, rows, pad=0, dtype="f4")} <= {"convert", "move"}
+    assert [job["steps"] for job in planned(sslice.stack, rows, pad=0)] == ["padded"]
+    assert [job["steps"] for job in planned(sslice.stack, rows, pad=0, dtype="f4")] == ["padded", "convert"]
+
+
+@pytest.mark.parametrize(
+    ("size", "dtype", "steps"), [(400, "f4", "convert"), (400, "f2", "convert sum"), (None, "f4", "sum")]
+)
+def test_a_weighted_paste_adds_as_it_converts(planned, size, dtype, steps):
+    boxes, out = blank((50, 400), dtype), blank(10_000 if size else (50, 400), dtype)
+    scale = np.ones(400) if size else None
+    jobs = planned(sslice.paste, boxes, np.arange(50), size, out=out, add=True, scale=scale)
+    assert [job["steps"] for job in jobs] == [steps]
 
 
 @pytest.mark.skipif(not PERMUTES, reason="needs a byte permute")
@@ -159,7 +171,7 @@ def test_images_of_unequal_sizes_share_a_plan(planned):
     with machine(cache=1 << 30):
         jobs = planned(sslice.stack, images, pad=0, dtype="f4")
     # The widest image fills its rows, which makes it another loop.
-    assert sorted(job["steps"] for job in jobs) == ["move", "picked", "picked"]
+    assert sorted(job["steps"] for job in jobs) == ["move", "split", "split"]
 
 
 def test_flips_along_many_axes_make_a_bounded_number_of_plans(planned):

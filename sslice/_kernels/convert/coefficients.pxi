@@ -49,7 +49,8 @@ cdef inline void write_out(
 
 
 cdef void expand(
-    const Stretch* stretch, const Tile* tile, int ndim, Py_ssize_t period, Py_ssize_t position, Py_ssize_t count
+    const Stretch* stretch, const Tile* tile, int ndim, Py_ssize_t period, Py_ssize_t position,
+    Py_ssize_t count,
 ) noexcept nogil:
     """Write out the coefficients that vary, along `ndim` inner axes. They repeat after `period` elements."""
     cdef const Broadcast* broadcast = &tile.job.loop.broadcast

@@ -18,7 +18,7 @@ cdef inline int128 widen(bint is_signed, uint64_t bits) noexcept nogil:
     return <int128><int64_t>bits if is_signed else <int128>bits
 
 
-cdef inline int128 coefficient_at(
+cdef inline int128 wide_coefficient(
     const Conversion* conversion, const Stretch* stretch, int which, Py_ssize_t phase
 ) noexcept nogil:
     cdef WideInteger form = conversion.exact[which]
@@ -46,7 +46,7 @@ cdef inline bint is_only_offset(const Conversion* conversion, const Stretch* str
         return False
     if stretch.values[SCALE] or stretch.varies[OFFSET]:
         return False
-    cdef int128 offset = coefficient_at(conversion, stretch, OFFSET, 0)
+    cdef int128 offset = wide_coefficient(conversion, stretch, OFFSET, 0)
     return offset == <int64_t>offset
 
 
@@ -65,19 +65,21 @@ cdef inline void add_offset(const Conversion* conversion, int64_t offset, const 
             memcpy(target + 8 * i, &value, 8)
 
 
-cdef void convert_exactly(const Conversion* conversion, const Stretch* stretch, const Runs* work) noexcept nogil:
+cdef void convert_exactly(
+    const Conversion* conversion, const Stretch* stretch, const Runs* work
+) noexcept nogil:
     cdef Py_ssize_t phase = stretch.phase, size = work.items.target
     cdef uint64_t bits
     if is_only_offset(conversion, stretch):
-        add_offset(conversion, coefficient_at(conversion, stretch, OFFSET, 0), work)
+        add_offset(conversion, wide_coefficient(conversion, stretch, OFFSET, 0), work)
         return
     for run in range(work.runs.count):
         source = work.source + run * work.runs.source
         target = work.target + run * work.runs.target
         for i in range(work.items.count):
             memcpy(&bits, source + 8 * i, 8)
-            scale = coefficient_at(conversion, stretch, SCALE, phase)
-            bits = exact_value(conversion, bits, scale, coefficient_at(conversion, stretch, OFFSET, phase))
+            scale = wide_coefficient(conversion, stretch, SCALE, phase)
+            bits = exact_value(conversion, bits, scale, wide_coefficient(conversion, stretch, OFFSET, phase))
             if size == 8:
                 memcpy(target + 8 * i, &bits, 8)
             else:

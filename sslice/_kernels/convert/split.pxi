@@ -1,7 +1,7 @@
 # Pixels to planes, with each pixel loaded once for all of its planes.
 #
-# A tile has every plane of its pixels. Tap `t` of output vector `v` of plane `p` is `pattern.taps[v * planes +
-# p][t]`, and the planes' taps load the same bytes. Small integers may become float32 or float16 on the way.
+# A tile has every plane of its pixels. Tap `t` of output vector `v` of plane `p` is `pattern.taps[v * planes
+# + p][t]`, and the planes' taps load the same bytes. Small integers may become float32 or float16 on the way.
 
 from sslice._kernels.convert.stretch cimport Stretch, seek, splat, start_stretch
 from sslice._kernels.floats cimport to_float16
@@ -32,7 +32,8 @@ cdef enum:
 # The constants that each copy of the loop is compiled for.
 cdef struct Splitting:
     int planes
-    int loads  # Of a block. A plain split has this many taps for one vector, and a conversion one for each of two.
+    # Of a block. A plain split has this many taps for one vector, and a conversion one for each of two.
+    int loads
     Number stored  # NOT_A_NUMBER for a plain split.
     bint is_signed
 
@@ -53,7 +54,9 @@ cdef inline void put_vector(bint streams, char* target, Vector value) noexcept n
         store(target, value)
 
 
-cdef inline F32s scaled_plane(Splitting form, const Splitter* held, int plane, int number, Vector pixels) noexcept nogil:
+cdef inline F32s scaled_plane(
+    Splitting form, const Splitter* held, int plane, int number, Vector pixels
+) noexcept nogil:
     cdef Vector lanes = pick_alike(pixels, held.tables[plane][number], held.tables[0][0])
     if form.is_signed:
         lanes = <Vector>(<I32s>lanes >> held.shift)

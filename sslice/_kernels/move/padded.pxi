@@ -29,7 +29,9 @@ cdef inline void write_ends(
     memcpy(target + length - width, source + length - width if source else <const char*>&filling, width)
 
 
-cdef inline void write_bytes(bint copies, const char* source, Vector filling, char* target, Py_ssize_t length) noexcept nogil:
+cdef inline void write_bytes(
+    bint copies, const char* source, Vector filling, char* target, Py_ssize_t length
+) noexcept nogil:
     """Copy or fill any number of bytes. A fill is whole elements, so the last store keeps their phase."""
     cdef Py_ssize_t at
     if not copies:
@@ -63,7 +65,9 @@ cdef inline void write_masked_row(
     while at + VECTOR < row_bytes:
         store(target + at, load_between(filling, source + (at - first), first - at, end - at))
         at += VECTOR
-    store_first(target + at, load_between(filling, source + (at - first), first - at, end - at), row_bytes - at)
+    store_first(
+        target + at, load_between(filling, source + (at - first), first - at, end - at), row_bytes - at
+    )
 
 
 cdef inline void write_row(

@@ -174,7 +174,9 @@ cdef void shuffle_joined(const Tile* tile) noexcept nogil:
     cdef Py_ssize_t index, rest = tile.position
     for tap in range(pattern.taps_per_vector):
         source = pattern.sources[tap]
-        feeds[tap] = Feed(tile.addresses.sources[source], joined.strides[source][0], joined.strides[source][1])
+        feeds[tap] = Feed(
+            tile.addresses.sources[source], joined.strides[source][0], joined.strides[source][1]
+        )
     for axis in range(loop.ndim):
         index = rest % loop.axes[axis].count
         rest //= loop.axes[axis].count

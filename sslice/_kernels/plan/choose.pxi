@@ -234,7 +234,8 @@ cdef inline bint try_split(Choice* choice, KernelPlan* plan, Question question) 
     if columns.count * lane < (2 if finish.count else 1) * question.machine.vector:
         return False
     cdef bint to_top = finish.count and finish.conversion.source in (INT8, INT16)
-    if not build_split_pattern(&plan.table.pattern, question.machine, columns, planes, loop.item, lane, to_top):
+    cdef Pattern* pattern = &plan.table.pattern
+    if not build_split_pattern(pattern, question.machine, columns, planes, loop.item, lane, to_top):
         return False
     take_pattern(choice, plan, SPLIT, 0)
     choice.converts = finish.count != 0
@@ -269,7 +270,8 @@ cdef inline bint try_picking(Choice* choice, KernelPlan* plan, Question question
         return False
     cdef bint is_signed = source == INT8 or source == INT16
     cdef bint prefetching = plan.prefetches or question.usage.cold
-    if not build_picked_pattern(&plan.table.pattern, question.machine, loop, folded, size, is_signed, prefetching):
+    cdef Pattern* pattern = &plan.table.pattern
+    if not build_picked_pattern(pattern, question.machine, loop, folded, size, is_signed, prefetching):
         return False
     take_pattern(choice, plan, PICKED, folded)
     choice.converts = True
@@ -305,7 +307,11 @@ cdef inline bint try_planes(Choice* choice, KernelPlan* plan, Question question)
 
 
 cdef inline bint try_converting(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
-    if not question.machine.permutes or not question.finish.count or question.finish.steps[0].kernel != CONVERT:
+    if (
+        not question.machine.permutes
+        or not question.finish.count
+        or question.finish.steps[0].kernel != CONVERT
+    ):
         return False
     if question.items * question.loop.item < PATTERN_MOVES:
         return False
@@ -402,7 +408,11 @@ cdef inline void choose_rows(Choice* choice, Traits* traits, Question question) 
         return
     cdef Axis columns = loop.axes[choice.folded]
     cdef bint has_channels = nearest > 1 and loop.axes[choice.folded + nearest].count <= FEW_CHANNELS
-    if has_channels and traits.least_rows == 1 and magnitude(columns.source) * columns.count < REUSED_BYTES // 2:
+    if (
+        has_channels
+        and traits.least_rows == 1
+        and magnitude(columns.source) * columns.count < REUSED_BYTES // 2
+    ):
         # The rows are short, so a tile takes many rows of one channel, and the next tile the next channel.
         elements = elements_in_item(question, choice.folded)
         item = elements * (question.finish.steps[0].source_size if question.finish.count else 1)

@@ -310,13 +310,18 @@ cdef bint build_split_pattern(
     cdef int end = max((pattern.items - 1) * step, 0) + max(across, 0) + size
     cdef int needed = (pixels - 1) * magnitude(step) + magnitude(across) + size
     pattern.taps_per_vector = elements_in(needed + width - 1, width)
-    if end - first < width or not (pattern.taps_per_vector == 1 if vectors == 2 else 2 <= pattern.taps_per_vector <= MAX_SPLIT):
+    if (
+        end - first < width
+        or not (pattern.taps_per_vector == 1 if vectors == 2 else 2 <= pattern.taps_per_vector <= MAX_SPLIT)
+    ):
         return False
 
     cdef int shift = trailing_zeros(lane), byte
     for byte in range(width):
         within = (byte & (lane - 1)) - place
-        wanted[byte] = (byte >> shift) * step + within if <unsigned int>within < <unsigned int>size else ELSEWHERE
+        wanted[byte] = (
+            (byte >> shift) * step + within if <unsigned int>within < <unsigned int>size else ELSEWHERE
+        )
     cdef int windows = elements_in(machine.vector, width), origin, lowest, start
     for window in range(vectors * windows):
         origin = window * pixels * step
@@ -326,7 +331,14 @@ cdef bint build_split_pattern(
             for plane in range(planes.count):
                 tap = &pattern.taps[window // windows * planes.count + plane][number]
                 tap.offsets[window % windows] = start
-                write_table(tap.table + window % windows * width, wanted, origin + plane * plane_step, lowest, start, width)
+                write_table(
+                    tap.table + window % windows * width,
+                    wanted,
+                    origin + plane * plane_step,
+                    lowest,
+                    start,
+                    width,
+                )
     for number in range(pattern.taps_per_vector):
         pattern.sources[number] = 0
     return True
@@ -340,5 +352,7 @@ cdef inline void write_table(
     cdef unsigned int taken = start + width - lowest
     cdef int i
     for i in range(WIDEST_VECTOR if width == WIDEST_VECTOR else LANE):
-        entries[i] = wanted[i] + origin - start if <unsigned int>(wanted[i] + origin - lowest) < taken else NOT_HERE
+        entries[i] = (
+            wanted[i] + origin - start if <unsigned int>(wanted[i] + origin - lowest) < taken else NOT_HERE
+        )
     memcpy(table, entries, WIDEST_VECTOR if width == WIDEST_VECTOR else LANE)

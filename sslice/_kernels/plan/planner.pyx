@@ -64,7 +64,9 @@ cdef inline bint jumps(const Loop* loop) noexcept nogil:
     return False
 
 
-cdef inline bint should_stream(const Finish* finish, const Usage* usage, const Machine* machine) noexcept nogil:
+cdef inline bint should_stream(
+    const Finish* finish, const Usage* usage, const Machine* machine
+) noexcept nogil:
     if not machine.streams or not is_past_the_cache(usage.traffic, machine):
         return False
     if usage.overlaps or ends_in_sum(finish):  # The target's lines are fetched anyway.
@@ -89,7 +91,12 @@ cdef inline int shortest_run(const Step* step, const Machine* machine) noexcept 
 
 cdef inline bint can_merge_sum(const Choice* choice, const Finish* finish) noexcept nogil:
     """Whether the conversion can add to the target itself, which saves a pass through the stage."""
-    if finish.count < 2 or not ends_in_sum(finish) or finish.steps[finish.count - 1].swapped or choice.converts:
+    if (
+        finish.count < 2
+        or not ends_in_sum(finish)
+        or finish.steps[finish.count - 1].swapped
+        or choice.converts
+    ):
         return False
     if finish.steps[finish.count - 2].kernel != CONVERT or is_integer(finish.conversion.target):
         return False
@@ -112,7 +119,9 @@ cdef inline void note_requirements(
     required.planes = axis_at(loop, plan.traits.plane_axis)
     required.first_run = shortest_run(&finish.steps[0], machine) if finish.count else 1
     last = finish.count - (2 if can_merge_sum(choice, finish) else 1)
-    required.last_run = shortest_run(&finish.steps[last], machine) if finish.count and choice.kernel != SPLIT else 1
+    required.last_run = (
+        shortest_run(&finish.steps[last], machine) if finish.count and choice.kernel != SPLIT else 1
+    )
     elements = elements_in(parts * loop.item, finish.steps[0].source_size if finish.count else 1)
     required.long_source_runs = elements >= required.first_run or required.columns.count == 1
     required.long_target_runs = has_long_runs(
@@ -130,7 +139,9 @@ cdef inline void add_mover(KernelPlan* plan, Kernel kernel, int size) noexcept n
     add_step(plan, &step)
 
 
-cdef inline void start_steps(KernelPlan* plan, Kernel gather, bint gathers, const Finish* finish) noexcept nogil:
+cdef inline void start_steps(
+    KernelPlan* plan, Kernel gather, bint gathers, const Finish* finish
+) noexcept nogil:
     """List the gather, if there is to be one, and the finishing steps."""
     plan.step_count = 0
     plan.computes = finish.count != 0
@@ -160,7 +171,9 @@ cdef inline bint needs_scatter(
     cdef Py_ssize_t target_item = loop.target_item
     for i in range(choice.folded):
         target_item *= loop.axes[i].count
-    return required.columns.count == 1 or required.columns.target == target_item or target_item >= STREAMED_TILE
+    return (
+        required.columns.count == 1 or required.columns.target == target_item or target_item >= STREAMED_TILE
+    )
 
 
 cdef inline void list_steps(
@@ -194,7 +207,9 @@ cdef inline void size_tiles(
 
     cdef bint is_shared = usage.divided and plan.cost >= machine.shared_cost
     if not staged:
-        best = elements_in(choice.tile_bytes, size) if is_shared or plan.traits.shares_lines else PY_SSIZE_T_MAX
+        best = (
+            elements_in(choice.tile_bytes, size) if is_shared or plan.traits.shares_lines else PY_SSIZE_T_MAX
+        )
     elif plan.traits.holds_lines:
         best = PY_SSIZE_T_MAX
     elif plan.streams and not plan.traits.shares_lines:

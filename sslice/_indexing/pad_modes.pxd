@@ -21,14 +21,26 @@ cdef struct Needed:
     Py_ssize_t begin
 
 
+cdef inline bint has_margins(Padding padding) noexcept nogil:
+    """Whether what is outside gets a value."""
+    return padding != NO_PADDING and padding != TRIM
+
+
+cdef inline bint repeats_values(Padding padding) noexcept nogil:
+    """Whether that value is one of the array's own."""
+    return has_margins(padding) and padding != CONSTANT
+
+
 cdef inline Py_ssize_t period_of(Padding padding, Py_ssize_t length) noexcept nogil:
     """The positions after which a padded axis repeats, or 0 if its values outside never change."""
-    if padding < REFLECT or length <= 1:
+    if not repeats_values(padding) or padding == EDGE or length <= 1:
         return 0
     return length if padding == WRAP else 2 * length if padding == SYMMETRIC else 2 * length - 2
 
 
-cdef inline Range next_range(Padding padding, Py_ssize_t at, Py_ssize_t most, Py_ssize_t length) noexcept nogil:
+cdef inline Range next_range(
+    Padding padding, Py_ssize_t at, Py_ssize_t most, Py_ssize_t length
+) noexcept nogil:
     """The longest range of an axis that gives up to `most` values of the padded axis, from `at` on.
 
     An edge that is repeated has a step of 0, and a reflection one of -1.
@@ -61,12 +73,14 @@ cdef inline int64_t near_begin(
     return low + (begin - low) % period
 
 
-cdef inline Needed find_needed(Padding padding, Py_ssize_t begin, Py_ssize_t size, Py_ssize_t length) noexcept nogil:
+cdef inline Needed find_needed(
+    Padding padding, Py_ssize_t begin, Py_ssize_t size, Py_ssize_t length
+) noexcept nogil:
     """What must be read of an axis that is not in memory, for a box of `size` from `begin`."""
     cdef Py_ssize_t period = period_of(padding, length), first, end, done = 0
     if not period:
-        first = min(max(begin, 0), length - (padding >= EDGE))
-        end = min(max(begin + size, <Py_ssize_t>(padding >= EDGE)), length)
+        first = min(max(begin, 0), length - repeats_values(padding))
+        end = min(max(begin + size, <Py_ssize_t>repeats_values(padding)), length)
         return Needed(first, end - first, begin - first)
     if size >= period:
         return Needed(0, length, begin)
