@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -35,6 +36,19 @@ def test_call_arguments():
     for arguments, keywords in [((), {}), ((x, out), {}), ((x,), {"into": out}), ((), {"out": out})]:
         with pytest.raises(TypeError):
             plan(*arguments, **keywords)
+
+
+@pytest.mark.skipif(
+    sys.version_info >= (3, 16), reason="plans take on vectorcall only where it has been tested"
+)
+def test_a_vectorcall_does_what_the_ordinary_call_does():
+    have_vectorcall = 1 << 11
+    assert Plan.__flags__ & have_vectorcall
+    plan, x = Plan((2, 3), np.s_[1, ::-1]), np.arange(6).reshape(2, 3)
+    for call in (plan, plan.__call__):
+        out = np.zeros(3, x.dtype)
+        assert call(x, out=out) is out
+        assert call(x).tolist() == call(x=x).tolist() == out.tolist() == [5, 4, 3]
 
 
 def test_one_plan_serves_many_threads_dtypes_and_layouts():
