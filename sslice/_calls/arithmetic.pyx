@@ -22,7 +22,7 @@ from sslice._indexing.select cimport shape_tuple
 from sslice._interop cimport pytorch
 from sslice._kernels.checks cimport int128
 from sslice._kernels.loop cimport OFFSET, SCALE
-from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT128, WideInteger
+from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT128, Real, WideInteger
 
 import numpy as np
 
@@ -153,19 +153,14 @@ cdef class Arithmetic:
         return copy.data
 
     cdef int write_clip(self, Clip* clip, bint doubles) except -1:
-        clip.low = -INFINITY if self.low is None else as_double(self.low)
-        clip.high = INFINITY if self.high is None else as_double(self.high)
-        if not doubles:
-            clip.low = <float>clip.low
-            clip.high = <float>clip.high
-        clip.below = clip.low
-        clip.above = clip.high
-        # With one end, np.clip is a maximum or a minimum, which gives the end itself for a zero of either
-        # sign.
-        if self.high is None and clip.low == 0:
-            clip.below = nextafter(0, 1) if doubles else nextafterf(0, 1)
-        if self.low is None and clip.high == 0:
-            clip.above = nextafter(0, -1) if doubles else nextafterf(0, -1)
+        cdef double low = -INFINITY if self.low is None else as_double(self.low)
+        cdef double high = INFINITY if self.high is None else as_double(self.high)
+        cdef double least = nextafter(0, 1) if doubles else nextafterf(0, 1)
+        clip.low = as_real(low, doubles)
+        clip.high = as_real(high, doubles)
+        # With one end, np.clip is a maximum or a minimum, which gives the end itself for either zero.
+        clip.below = as_real(least if self.high is None and low == 0 else low, doubles)
+        clip.above = as_real(-least if self.low is None and high == 0 else high, doubles)
         return 0
 
     cdef const CoefficientStrides* find_strides(
@@ -198,6 +193,15 @@ cdef inline void round_values(char* target, Number work, const Given* values, Py
     else:
         for i in range(count):
             (<Given*>target)[i] = values[i]
+
+
+cdef inline Real as_real(double value, bint doubles) noexcept:
+    cdef Real real
+    if doubles:
+        real.wide = value
+    else:
+        real.narrow = <float>value
+    return real
 
 
 cdef inline int128 as_wide(number) except? -1:

@@ -27,6 +27,7 @@ cdef enum:
     MOST_BANDS = 1 << 14
     LEAST_CUT = 8 << 10  # A band's edge should leave a box in parts of this many bytes,
     RARE_CUTS = 8  # or cut only one box in this many.
+    SORTED_BYTES = 256  # A smaller box takes longer to sort into bands than a second thread would save.
     ENTRIES_PER_BOX = 4  # The lists of a paste's bands take no more than about this many words for each box,
     FREE_ENTRIES = 1 << 16  # beyond this many.
 
@@ -67,14 +68,36 @@ cdef own_frame choose_joined_bands(Schedule* schedule) noexcept:
         if frame.axes[i].given.length.step or (share_target and 0 < magnitude(frame.axes[i].target) < row):
             first = i + 1
     locate_box(&box, frame, 0)
-    cdef int axis = widest_axis(&box, first)
+    cdef int axis = widest_axis(&box, first, box.ndim)
     if axis < 0:
         return
-    cdef Py_ssize_t length = box.sides[axis].length
-    cdef Py_ssize_t height = max(<Py_ssize_t>(length * (band / nbytes)), 1)
+    while nbytes > 2.0 * band * box.sides[axis].length and widest_axis(&box, first, axis) >= 0:
+        axis = widest_axis(&box, first, axis)  # One index of the outer axis is already too much for a band.
+
+    # Axes that are outside that one on both sides go an index at a time, so that memory is walked in order.
+    cdef Py_ssize_t layers = 1, length = box.sides[axis].length
+    cdef int layered = box.ndim
+    while layered - 1 > axis and nbytes >= <double>band * layers * box.sides[layered - 1].length:
+        side = box.sides[layered - 1]
+        if side.length > 1 and magnitude(side.stride) < magnitude(box.sides[axis].stride):
+            break
+        layered -= 1
+        layers *= side.length
+    cdef Py_ssize_t height = max(<Py_ssize_t>(length * (band / nbytes) * layers), 1)
     if height > LINE:  # Whole lines and whole vectors then fit a band, if this is its innermost axis.
         height -= height % LINE
-    schedule.bands = Bands((length - 1) // height + 1, axis, 0, height, False, NULL, NULL)
+    set_bands(&schedule.bands, axis, Hull(0, length, False), height, layered)
+    schedule.bands.count *= layers
+
+
+cdef inline void set_bands(Bands* bands, int axis, Hull hull, Py_ssize_t height, int layered) noexcept:
+    bands.axis = axis
+    bands.first = hull.first
+    bands.height = height
+    bands.layered = layered
+    bands.count = bands.per_layer = (hull.length - 1) // height + 1
+    bands.are_sorted = hull.is_sorted
+    bands.boxes = NULL
 
 
 cdef Hull find_hull(const BoxAxis* axis, Py_ssize_t count) noexcept:
@@ -96,7 +119,6 @@ cdef int find_pasted_axis(const Frame* frame, Hull* hull) noexcept:
     cdef int chosen = -1, outermost
     cdef unsigned long long tried = 0
     cdef Hull found
-    hull.length = 1
     while hull.length < FEW_BANDS:
         outermost = -1
         for i in range(frame.batch.ndim):
@@ -174,19 +196,20 @@ cdef int list_boxes_by_band(Bands* result, const BoxAxis* given, Py_ssize_t coun
 
 
 cdef int choose_pasted_bands(Schedule* schedule) except -1:
-    cdef Hull hull
-    if schedule.cost < machine.shared_cost:
-        return 0
-    cdef int axis = find_pasted_axis(&schedule.frame, &hull)
-    if axis < 0:
-        return 0
-    cdef const BoxAxis* given = schedule.frame.axes[axis].given
-    cdef Py_ssize_t height = choose_height(schedule, given, hull)
-    if height >= hull.length:
-        return 0
-    schedule.bands = Bands(
-        (hull.length - 1) // height + 1, axis, hull.first, height, hull.is_sorted, NULL, NULL
+    """Boxes that may overlap must keep their order, so a paste has at least one band."""
+    cdef Hull hull = Hull(0, 1, False)
+    cdef Py_ssize_t count = schedule.frame.batch.count
+    cdef int axis = find_pasted_axis(&schedule.frame, &hull) if schedule.cost >= machine.shared_cost else -1
+    cdef const BoxAxis* given = schedule.frame.axes[max(axis, 0)].given
+    cdef Py_ssize_t height = choose_height(schedule, given, hull) if axis >= 0 else 0
+    cdef bint are_tiny = schedule.usage.traffic.written < count * min(
+        <double>SORTED_BYTES, machine.largest_tile
     )
+    if axis < 0 or height >= hull.length or (are_tiny and not hull.is_sorted):
+        height = max(given.high.values[0], 1)
+        set_bands(&schedule.bands, max(axis, 0), Hull(0, height, False), height, schedule.frame.kept)
+        return 0
+    set_bands(&schedule.bands, axis, hull, height, schedule.frame.kept)
     if hull.is_sorted:
         return 0
-    return list_boxes_by_band(&schedule.bands, given, schedule.frame.batch.count)
+    return list_boxes_by_band(&schedule.bands, given, count)

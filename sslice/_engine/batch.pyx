@@ -1,6 +1,7 @@
 """Run a batch: estimate its traffic, choose how to go through its boxes, have the plans made, then write.
 
-Boxes are copied in turn, unless one of four choices does better:
+A lone box inside its array is one piece, and goes to `transfer`. Other boxes are copied in turn, unless
+one of four choices does better:
 
 rows.pxi           boxes of a few rows, padded with one number, are written by a kernel of their own
 interleaving.pxi   boxes that alternate within a vector of the target are built by a single shuffle
@@ -17,9 +18,12 @@ from sslice._engine.frame cimport Frame, build_frame
 from sslice._engine.running cimport machine, runner
 from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan, new_shared_plan
 from sslice._engine.traffic cimport Estimate, add_pieces, may_wait_for_disk, no_traffic
+from sslice._engine.transfer cimport transfer
 from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
+from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, has_margins
 from sslice._indexing.per_box cimport is_reversed, value_of
+from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport LINE, Loop, extend_loop, magnitude, start_loop
@@ -48,6 +52,8 @@ ZERO = 0
 cdef int run_batch(const Batch* batch) except -1:
     if not batch.packed.itemsize or not count_elements(&batch.packed):
         return 0
+    if batch.count == 1 and batch.array and not batch.backward and try_one_piece(batch):
+        return 0
     cdef Estimate estimate
     cdef Schedule* schedule = <Schedule*>malloc(sizeof(Schedule))  # The stack must be left to the copying.
     if not schedule:
@@ -60,6 +66,21 @@ cdef int run_batch(const Batch* batch) except -1:
     finally:
         end_schedule(schedule)
     return 0
+
+
+cdef bint try_one_piece(const Batch* batch) except -1:
+    cdef Range ranges[MAX_RANK]
+    cdef const BoxAxis* axis
+    for i in range(batch.ndim):
+        axis = &batch.axes[i]
+        begin, length = value_of(axis.begin, 0), value_of(axis.length, 0)
+        if begin < value_of(axis.low, 0) or begin + length > value_of(axis.high, 0):
+            return False
+        ranges[i] = Range(begin, length, 1)
+        if is_reversed(axis.flips, 0):
+            ranges[i] = Range(begin + length - 1, length, -1)
+    transfer(batch.array, ranges, &batch.packed, batch.recipes, batch.coefficient_strides, True)
+    return True
 
 
 cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
@@ -76,17 +97,13 @@ cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
             return 0
         list_starts(schedule)
         choose_bands(schedule)
-    # Boxes that may overlap must keep their order, so without bands they are a single unit of work.
-    cdef bint is_one_unit = batch.backward and batch.count > 1
-    if not schedule.bands.count and not is_one_unit:
+    if not schedule.bands.count:
         divide_boxes(schedule)
     rehearse(schedule)
     plan_fallbacks(schedule)
 
     if schedule.bands.count:
         return runner.run(copy_bands, schedule, schedule.bands.count, schedule.cost, may_wait)
-    if is_one_unit:
-        return runner.run(copy_all_in_turn, schedule, 1, schedule.cost, may_wait)
     if suits_columns(schedule):
         copy_as_columns(schedule, may_wait)
         if not schedule.marks:  # Otherwise the marked boxes are still to be copied, in turn.
@@ -207,7 +224,8 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
         not schedule.computes and not estimate.has_short_items and batch.count <= FEW_BOXES
     )
     cdef Py_ssize_t slight_cost = SMALL_COST if needs_only_moves else TINY_COST
-    schedule.is_slight = cost < min(slight_cost, machine.shared_cost)
+    # Boxes of rank 0 that are pasted all lie on one element, so there is nothing to plan or to divide.
+    schedule.is_slight = cost < min(slight_cost, machine.shared_cost) or (batch.backward and batch.ndim == 0)
     schedule.streams = machine.streams and is_past_the_cache(&estimate.traffic, &machine)
     schedule.usage = Usage(
         traffic=&estimate.traffic,

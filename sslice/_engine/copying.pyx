@@ -82,7 +82,12 @@ cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noex
 cdef inline bint narrow_to_band(Box* box, const Schedule* schedule, Py_ssize_t band) noexcept nogil:
     """Return whether any of the box is left."""
     cdef const Bands* bands = &schedule.bands
-    cdef Py_ssize_t first = bands.first + band * bands.height, last = first + bands.height
+    cdef Py_ssize_t index, layer = band // bands.per_layer
+    cdef Py_ssize_t first = bands.first + band % bands.per_layer * bands.height, last = first + bands.height
+    for axis in range(bands.layered, box.ndim):
+        index = layer % box.sides[axis].length
+        layer //= box.sides[axis].length
+        narrow(box, axis, index, index + 1)
     if bands.axis >= box.ndim:  # The box takes one element of this axis, and was listed by that.
         return True
     side = &box.sides[bands.axis]

@@ -198,8 +198,8 @@ cdef inline Py_ssize_t count_box_elements(const Box* box) noexcept nogil:
     return elements
 
 
-cdef inline int widest_axis(const Box* box, int first) noexcept nogil:
-    """The axis, from `first` outwards, along which a cut leaves the longest runs on both sides; or -1.
+cdef inline int widest_axis(const Box* box, int first, int end) noexcept nogil:
+    """Of the axes `first:end`, the one along which a cut leaves the longest runs on both sides, or -1.
 
     That is the one that spans the most elements on its nearer side. For pixels that become planes it is the
     rows: the channels are neighbours in the source, and the columns in the target.
@@ -207,7 +207,7 @@ cdef inline int widest_axis(const Box* box, int first) noexcept nogil:
     cdef const Side* side
     cdef int widest = -1
     cdef double span, most = 0
-    for axis in range(first, box.ndim):
+    for axis in range(first, end):
         side = &box.sides[axis]
         in_array = <double>max(magnitude(side.stride), 1) * box.recipe.target_size
         span = side.length * min(in_array, <double>magnitude(side.per_index.packed) * box.recipe.source_size)

@@ -35,6 +35,7 @@ cdef enum:
     # The kernels that gather or convert lose most of their speed on rows of fewer elements than this, once
     # an edge has given those rows an odd length.
     LONG_ROW = 128
+    FEW_INDICES = 16  # Threads cannot share fewer indices of an axis evenly.
 
 # How the part of a padded box that comes from the array gets to the target.
 cdef enum Route:
@@ -309,14 +310,21 @@ cdef inline void copy_by_route(Copier* copier, const Box* box, Route route) noex
     copier.addresses.ahead = ahead
 
 
+cdef inline void copy_part(
+    Copier* copier, Box* box, int axis, Py_ssize_t first, Py_ssize_t last, Share share
+) noexcept nogil:
+    """Copy a share of the box's positions `first:last` along one axis, and leave the box as it was."""
+    cdef Py_ssize_t length = box.sides[axis].length
+    narrow(box, axis, first, last)
+    copy_box(copier, box, share)
+    narrow(box, axis, -first, length - first)
+
+
 cdef void copy_halves(Copier* copier, Box* box) noexcept nogil:
-    cdef int axis = widest_axis(box, 0)
+    cdef int axis = widest_axis(box, 0, box.ndim)
     cdef Py_ssize_t length = box.sides[axis].length, half = (length + 1) // 2
-    narrow(box, axis, 0, half)
-    copy_box(copier, box, whole())
-    narrow(box, axis, half, length)
-    copy_box(copier, box, whole())
-    narrow(box, axis, -half, length - half)  # The box is now as it was.
+    copy_part(copier, box, axis, 0, half, whole())
+    copy_part(copier, box, axis, half, length, whole())
 
 
 cdef void copy_padded(Copier* copier, Box* box) noexcept nogil:
@@ -339,22 +347,38 @@ cdef void copy_padded(Copier* copier, Box* box) noexcept nogil:
         fill_margins(copier, box)
 
 
+cdef void copy_padded_share(Copier* copier, Box* box, Share share) noexcept nogil:
+    """Threads share a padded box by cutting it along its widest axis.
+
+    If that has too few indices to come out even, as three planes do, they share each index in the same way.
+    """
+    cdef int axis = max(widest_axis(box, 0, box.ndim), 0)
+    cdef Py_ssize_t length = box.sides[axis].length, first, last
+    if not 1 < length < min(share.parts, <Py_ssize_t>FEW_INDICES):
+        first = share_of(length, share.first, share.parts)
+        last = share_of(length, share.last, share.parts)
+        if first < last:
+            copy_part(copier, box, axis, first, last, whole())
+        return
+    cdef Py_ssize_t parts = share.parts // length
+    for index in range(length):
+        start = index * parts
+        end = share.parts if index == length - 1 else start + parts
+        first = max(share.first, start)
+        last = min(share.last, end)
+        if first < last:
+            copy_part(copier, box, axis, index, index + 1, Share(first - start, last - start, end - start))
+
+
 cdef void copy_box(Copier* copier, Box* box, Share share) noexcept nogil:
-    """Threads share a box of one piece by its tiles, and a padded one by cutting it along its widest axis."""
+    """Copy a thread's share of a box. That of a box of one piece is a range of its tiles."""
     if copier.pieces_left <= 0:
         return
     if not has_margins(copier.schedule.frame.batch.padding) or is_inside(box):
         if touches_array(box):
             describe_inside(copier, box)
             run_piece(copier, share)
-        return
-    if is_whole(share):
+    elif is_whole(share):
         copy_padded(copier, box)
-        return
-    cdef int axis = max(widest_axis(box, 0), 0)
-    cdef Py_ssize_t length = box.sides[axis].length
-    cdef Py_ssize_t first = share_of(length, share.first, share.parts)
-    cdef Py_ssize_t last = share_of(length, share.last, share.parts)
-    if first < last:
-        narrow(box, axis, first, last)
-        copy_box(copier, box, whole())
+    else:
+        copy_padded_share(copier, box, share)

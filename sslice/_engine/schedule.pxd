@@ -39,6 +39,8 @@ cdef struct Bands:
     int axis  # Of the frame.
     Py_ssize_t first  # Where the first band starts: in the array for a paste, and otherwise in each box.
     Py_ssize_t height
+    int layered  # A band has a single index of this axis and of those outside it, which together are a layer.
+    Py_ssize_t per_layer  # The bands in one layer.
     bint are_sorted  # The boxes begin in order along the axis, so those of a band follow each other.
     Py_ssize_t* ends  # Otherwise band i has the boxes that are listed from `ends[i - 1]` to `ends[i]`.
     Py_ssize_t* boxes

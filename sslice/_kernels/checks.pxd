@@ -11,4 +11,5 @@ cdef extern from * nogil:
     ctypedef void own_frame "__attribute__((noinline)) void"
     bint multiply_overflows "__builtin_mul_overflow"(Py_ssize_t, Py_ssize_t, Py_ssize_t* product)
     bint add_overflows "__builtin_add_overflow"(Py_ssize_t, Py_ssize_t, Py_ssize_t* total)
+    long expected "__builtin_expect"(long condition, long usual)  # Says which way to lay a branch out.
     int trailing_zeros "__builtin_ctzll"(unsigned long long nonzero)

@@ -69,12 +69,17 @@ cdef enum:
     # From this many elements in a row with the same coefficients, a loop for each row beats writing them out.
     LONG_REPEAT = 128
 
+# A number in a float work type.
+cdef union Real:
+    float narrow
+    double wide
+
 # A value under `below` becomes `low`, and one over `above` becomes `high`. A NaN is neither.
 cdef struct Clip:
-    double below
-    double low
-    double above
-    double high
+    Real below
+    Real low
+    Real above
+    Real high
 
 # In exact arithmetic a coefficient is its 64 stored bits, plus `high_word` times 2**64.
 cdef struct WideInteger:

@@ -1,5 +1,6 @@
 # The conversion's inner loop: load a block, multiply, add, clip, and store it.
 
+from sslice._kernels.checks cimport expected
 from sslice._kernels.convert.stretch cimport BLOCK, NARROW, WIDE, Runs, Stretch, splat
 from sslice._kernels.lines cimport Lines, prefetch_lines
 from sslice._kernels.loop cimport OFFSET, SCALE
@@ -66,8 +67,10 @@ cdef inline Vector is_less(bint doubles, Vector a, Vector b) noexcept nogil:
 
 
 cdef inline void apply_clip(bint doubles, const Clip* clip, Vector* block) noexcept nogil:
-    cdef Vector below = filled(doubles, clip.below), low = filled(doubles, clip.low)
-    cdef Vector above = filled(doubles, clip.above), high = filled(doubles, clip.high)
+    cdef Vector below = splat(doubles, <const char*>&clip.below)
+    cdef Vector low = splat(doubles, <const char*>&clip.low)
+    cdef Vector above = splat(doubles, <const char*>&clip.above)
+    cdef Vector high = splat(doubles, <const char*>&clip.high)
     for i in range(WIDE if doubles else NARROW):
         block[i] = where(is_less(doubles, block[i], below), low, block[i])
         block[i] = where(is_less(doubles, above, block[i]), high, block[i])
@@ -84,7 +87,6 @@ cdef inline void convert_blocks(
     cdef Number loaded = conversion.source if form.loaded == NOT_A_NUMBER else form.loaded
     cdef Number stored = conversion.target if form.stored == NOT_A_NUMBER else form.stored
     cdef bint rounds_once = conversion.rounds_once, clips = conversion.clips
-    cdef Clip clip = conversion.clip
     cdef Stretch stretch = given[0]
     cdef bint scaled = stretch.values[SCALE] != NULL or stretch.values[OFFSET] != NULL
     cdef Limits limits = limits_of(form.work, conversion)
@@ -117,7 +119,7 @@ cdef inline void convert_blocks(
         has_stepped_back = False
         for i in range(vectors if form.adds and left % BLOCK else 0):
             before[i] = load(target + (left - BLOCK) * work.items.target + i * VECTOR)
-        while left:
+        while True:
             if form.loading:
                 prefetch_lines(lines, source)
                 for i in range(NARROW):
@@ -126,7 +128,7 @@ cdef inline void convert_blocks(
                         block[i] = <Vector>(<I32s>block[i] >> shift)
                     block[i] = i32_to_f32(block[i])
             else:
-                if ahead:
+                if expected(ahead != 0, False):
                     prefetch_bytes(source + ahead, source_bytes)
                 if form.work == INT16:
                     load_slim(loaded, source, block)
@@ -134,11 +136,11 @@ cdef inline void convert_blocks(
                     load_wide(floats, rounds_once, loaded, source, block)
                 else:
                     load_narrow(floats, loaded, source, block)
-            if floats and (scaled or form.loading):
+            if floats and expected(scaled or form.loading != IN_ORDER, True):
                 apply_coefficient(form, SCALE, block, &stretch, scale, phase)
                 apply_coefficient(form, OFFSET, block, &stretch, offset, phase)
-            if floats and clips:
-                apply_clip(wide, &clip, block)
+            if floats and expected(clips, False):
+                apply_clip(wide, &conversion.clip, block)
             if form.adds:
                 held = <const char*>before if has_stepped_back else target
                 for i in range(vectors):
@@ -154,12 +156,14 @@ cdef inline void convert_blocks(
             source += source_bytes
             target += target_bytes
             phase += BLOCK
-            if 0 < left < per_block:
+            if expected(left < per_block, False):
+                if not left:
+                    break
                 back = per_block - left
                 source -= back * work.items.source
                 target -= back * work.items.target
                 phase -= back
                 left = per_block
                 has_stepped_back = True
-            if not form.uniform and phase >= stretch.span:
-                phase -= stretch.span
+            phase -= stretch.span if phase >= stretch.span and not form.uniform else 0
+        phase -= stretch.span if phase >= stretch.span else 0

@@ -95,7 +95,9 @@ cdef inline void convert_in(Number work, Arguments given) noexcept nogil:
     if not (given.stretch.varies[SCALE] or given.stretch.varies[OFFSET]):
         if try_each_dtype(work, True, given) if stores_lanes else try_each_dtype(work, False, given):
             return
-    if not is_integer(work):  # integers have no coefficients, and a copy for every dtype
+    if work == FLOAT32 and given.conversion.source == UINT8 and target == FLOAT32:  # Pixels keep their order.
+        convert_as(Form(work, IN_ORDER, UINT8, FLOAT32, False, False), given)
+    elif not is_integer(work):  # integers have no coefficients, and a copy for every dtype
         convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False, False), given)
 
 

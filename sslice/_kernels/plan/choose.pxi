@@ -65,6 +65,9 @@ cdef enum:
     FEW_CHANNELS = 8  # The CPU follows this many streams of reads by itself.
     PLAIN_TILE = 16 << 10  # This much output is little enough to share out evenly, and enough to hide a call.
     PICKED_TILE = 32 << 10  # The same where the source is a fraction of the output.
+    # The CPU's prefetcher gains little on several streams of stores that are shorter than this. Where one
+    # load serves a whole vector, picking a plane at a time is then 1.4 times as fast, as on CIFAR's images.
+    SMALL_PLANE = 16 << 10
     PLANE_BLOCKS = 2  # A row needs this many blocks to pay for converting each plane by itself.
 
 # What the choice is made from.
@@ -227,6 +230,8 @@ cdef inline bint try_split(Choice* choice, KernelPlan* plan, Question question) 
         if finish.conversion.clips or finish.conversion.target not in (FLOAT16, FLOAT32):
             return False
         if not tiles_are_constant(loop, axis):
+            return False
+        if question.machine.window == question.machine.vector and planes.target < SMALL_PLANE:
             return False
         lane = 4
     elif loop.item > 8 or loop.item & (loop.item - 1):

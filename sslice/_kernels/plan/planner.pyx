@@ -149,8 +149,8 @@ cdef inline void start_steps(
         add_mover(plan, gather, finish.steps[0].source_size if finish.count else 1)
     for i in range(finish.count):
         add_step(plan, &finish.steps[i])
-    if finish.count:
-        plan.conversion = finish.conversion
+        if finish.steps[i].kernel == CONVERT:
+            plan.conversion = finish.conversion
 
 
 cdef inline bint needs_scatter(
