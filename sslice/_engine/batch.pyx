@@ -166,12 +166,14 @@ cdef bint has_no_gaps(const View* view) noexcept:
     """Whether each byte of a view's span is in one element: each stride steps over just the smaller ones."""
     cdef Py_ssize_t expected
     for axis in range(view.ndim if view.strides else 0):
+        if view.lengths[axis] <= 1:
+            continue
         own = magnitude(view.strides[axis])
         expected = view.itemsize
         for other in range(view.ndim):
             if view.lengths[other] > 1 and magnitude(view.strides[other]) < own + (other > axis):
                 expected *= view.lengths[other]
-        if view.lengths[axis] > 1 and own != expected:
+        if own != expected:
             return False
     return True
 

@@ -33,7 +33,8 @@ cdef inline Py_ssize_t span_of(const View* view) noexcept nogil:
     if not view.strides:
         return span * count_elements(view)
     for axis in range(view.ndim):
-        span += max(view.lengths[axis] - 1, 0) * magnitude(view.strides[axis])
+        if view.lengths[axis] > 1:
+            span += (view.lengths[axis] - 1) * magnitude(view.strides[axis])
     return span
 
 
