@@ -61,9 +61,9 @@ omp_get_max_threads()  # or LLVM's runtime would take the process's CPUs from wh
 cdef int usable_cpus() noexcept nogil:
     if not is_libgomp():  # LLVM's runtime unpins a thread that it meets for the first time
         system.call_keeping_affinity(thread_ceiling)
-    if bound_places():
-        return omp_get_num_procs()
-    return system.own_cpu_count() or omp_get_num_procs()
+    # If OpenMP were asked in two places, clang would merge the calls into one above the protection.
+    cdef int own_cpus = 0 if bound_places() else system.own_cpu_count()
+    return own_cpus or omp_get_num_procs()
 
 
 cdef int thread_ceiling() noexcept nogil:

@@ -116,7 +116,7 @@ def test_the_team_grows_with_the_limit():
 def test_a_job_starts_only_the_threads_that_it_earns():
     observer = Observer()
     sslice.set_num_threads(64)
-    workers = threads_during(observer.large_call_is_right)
+    workers = threads_during(lambda: sslice.square(observer.x))  # It costs the same on every instruction set.
     assert len(workers | observer.workers()) == 1
 
 
