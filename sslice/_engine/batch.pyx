@@ -29,6 +29,7 @@ from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport LINE, Loop, extend_loop, magnitude, start_loop
 from sslice._kernels.plan.job cimport NEAR_BYTES, Usage, is_past_the_cache
 from sslice._kernels.plan.rules cimport fits_stage
+from sslice._kernels.scratch cimport ScratchSpace
 
 include "bands.pxi"
 include "columns.pxi"
@@ -52,10 +53,10 @@ ZERO = 0
 cdef int run_batch(const Batch* batch) except -1:
     if not batch.packed.itemsize or not count_elements(&batch.packed):
         return 0
-    if batch.count == 1 and batch.array and not batch.backward and try_one_piece(batch):
+    if batch.count == 1 and batch.array != NULL and not batch.backward and try_one_piece(batch):
         return 0
     cdef Estimate estimate
-    cdef Schedule* schedule = <Schedule*>malloc(sizeof(Schedule))  # The stack must be left to the copying.
+    cdef Schedule* schedule = <Schedule*>malloc(sizeof(Schedule))  # The caller's stack may be small.
     if not schedule:
         raise MemoryError()
     start_schedule(schedule, batch)
@@ -116,8 +117,10 @@ cdef inline Py_ssize_t count_units(const Schedule* schedule) noexcept nogil:
     return (batch.borders[batch.count] if batch.borders else batch.count) * schedule.parts
 
 
-cdef void copy_all_in_turn(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
-    copy_in_turn(work, 0, count_units(<const Schedule*>work))
+cdef void copy_all_in_turn(
+    const void* work, Py_ssize_t _first, Py_ssize_t _last, ScratchSpace* space
+) noexcept nogil:
+    copy_in_turn(work, 0, count_units(<const Schedule*>work), space)
 
 
 cdef inline void start_schedule(Schedule* schedule, const Batch* batch) noexcept:
@@ -260,9 +263,8 @@ cdef int list_marks(Schedule* schedule) except -1:
         axis = schedule.frame.axes[i].given[0]
         for box in range(count if batch.padding != NO_PADDING and may_cross_edge(&axis) else 0):
             begin = value_of(axis.begin, box)
-            mark = (begin < value_of(axis.low, box)) | (
-                begin + axis.length.values[0] > value_of(axis.high, box)
-            )
+            mark = begin < value_of(axis.low, box)
+            mark |= begin + axis.length.values[0] > value_of(axis.high, box)
             marks[box] |= mark * OVER_AN_EDGE
             seen |= mark
         if axis.flips.values and axis.length.values[0] > 1:

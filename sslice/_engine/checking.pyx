@@ -9,15 +9,14 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from posix.mman cimport MS_ASYNC, msync
 
 from sslice._engine cimport running
-from sslice._engine.running cimport Runner, machine
+from sslice._engine.running cimport Runner, Task, machine
 from sslice._engine.view cimport View, lowest_byte, span_of
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport SPARE_BYTES, STAGE_BYTES, Job, KernelPlan, Machine
 from sslice._kernels.plan.rules cimport Reach, find_fault, reach_of_item, reach_of_taps
-from sslice._kernels.scratch cimport spare_room
+from sslice._kernels.scratch cimport ScratchSpace, spare_room
 from sslice._kernels.steps cimport JOINED, LISTED
 from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series, move_to_box
-from sslice._runtime.threads cimport Task
 
 import mmap
 
@@ -104,12 +103,13 @@ cdef int run_some_units(
     Task task, const void* work, Py_ssize_t units, Py_ssize_t _cost, bint _may_wait
 ) except -1:
     global seen_count, is_in_task
+    cdef ScratchSpace space
     seen_count = 0
     is_in_task = True
     samples = min(units, <Py_ssize_t>SAMPLED_UNITS)
     for sample in range(samples):
         unit = units - 1 if sample == samples - 1 else units // samples * sample
-        task(work, unit, unit + 1)
+        task(work, unit, unit + 1, &space)
     is_in_task = False
     return 0
 

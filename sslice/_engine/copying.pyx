@@ -52,7 +52,9 @@ cdef inline Py_ssize_t box_at(const Batch* batch, Py_ssize_t position) noexcept 
     return low
 
 
-cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void copy_in_turn(
+    const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space
+) noexcept nogil:
     """Copy the units `first:last`. Each box has `parts` units for each position that it takes."""
     cdef const Schedule* schedule = <const Schedule*>work
     cdef const Batch* batch = schedule.frame.batch
@@ -60,9 +62,8 @@ cdef void copy_in_turn(const void* work, Py_ssize_t first, Py_ssize_t last) noex
     cdef Copier copier
     cdef Box box
     cdef Share share
-    cdef ScratchSpace space
     start_copier(&copier, schedule)
-    copier.addresses.scratch = open_scratch(&space, schedule.computes)
+    copier.addresses.scratch = open_scratch(space, schedule.computes)
     while first < last:
         start = (batch.borders[number] if batch.borders else number) * parts
         end = (batch.borders[number + 1] if batch.borders else number + 1) * parts
@@ -184,14 +185,13 @@ cdef inline void copy_band(Copier* copier, Box* box, Py_ssize_t band) noexcept n
         entry += 1
 
 
-cdef void copy_bands(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void copy_bands(const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space) noexcept nogil:
     """Finish the bands `first:last`, each with its boxes in order."""
     cdef const Schedule* schedule = <const Schedule*>work
     cdef Copier copier
     cdef Box box
-    cdef ScratchSpace space
     start_copier(&copier, schedule)
-    copier.addresses.scratch = open_scratch(&space, schedule.computes)
+    copier.addresses.scratch = open_scratch(space, schedule.computes)
     for band in range(first, last):
         copy_band(&copier, &box, band)
     close_scratch(copier.addresses.scratch, schedule.streams)

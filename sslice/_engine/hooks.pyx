@@ -3,13 +3,12 @@
 from cpython.pythread cimport PyThread_get_thread_ident
 
 from sslice._engine cimport running
-from sslice._engine.running cimport Runner, machine
+from sslice._engine.running cimport Runner, Task, machine
 from sslice._kernels cimport steps
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport Job
 from sslice._kernels.steps cimport Step
 from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series
-from sslice._runtime.threads cimport Task
 
 cdef dict KERNEL_NAMES = {
     steps.RUNS: "runs",

@@ -118,7 +118,7 @@ cdef inline void list_rows(const Rows* rows, Py_ssize_t first, int count, Padded
         prefetch(boxes[i].source)
 
 
-cdef void copy_rows(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void copy_rows(const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* _space) noexcept nogil:
     cdef const Rows* rows = <const Rows*>work
     cdef PaddedBox boxes[LISTED_ROWS]
     while first < last:
@@ -128,7 +128,9 @@ cdef void copy_rows(const void* work, Py_ssize_t first, Py_ssize_t last) noexcep
         first += count
 
 
-cdef void convert_rows(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void convert_rows(
+    const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space
+) noexcept nogil:
     """The kernel writes only the margins, and a job for each row's own length then converts its data."""
     cdef const Rows* rows = <const Rows*>work
     cdef const Batch* batch = rows.frame.batch
@@ -137,8 +139,7 @@ cdef void convert_rows(const void* work, Py_ssize_t first, Py_ssize_t last) noex
     cdef Py_ssize_t source_size = batch.recipes.source_size, size = batch.packed.itemsize
     cdef Job job
     cdef Addresses addresses
-    cdef ScratchSpace space
-    addresses.scratch = open_scratch(&space, True)
+    addresses.scratch = open_scratch(space, True)
     addresses.coefficients[SCALE] = batch.recipes.coefficients[SCALE]
     addresses.coefficients[OFFSET] = batch.recipes.coefficients[OFFSET]
     addresses.ahead = 0

@@ -1,9 +1,12 @@
 from sslice._kernels.checks cimport int128
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport Job, KernelPlan, Machine, Usage
+from sslice._kernels.scratch cimport ScratchSpace
 from sslice._kernels.steps cimport Finish
 from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series
-from sslice._runtime.threads cimport Task
+
+# Does the units `first:last` of some work.
+ctypedef void (*Task)(const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space) noexcept nogil
 
 # Every way in which the engine touches memory. The hooks wrap these, so they cannot change what is run.
 cdef struct Runner:

@@ -1,13 +1,16 @@
 """Plan for this machine, check the plan, and hand a call's work to the threads."""
 
 from cpython.pyport cimport PY_SSIZE_T_MAX
+from libc.stdlib cimport free, malloc
 from libc.string cimport memmove
 
-from sslice._kernels.checks cimport CHECKED
+from sslice._kernels.checks cimport CHECKED, own_frame
 from sslice._kernels.dispatch cimport kernels, planner
 from sslice._kernels.plan.rules cimport find_fault, keeps_to_stage
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.walk cimport walk, walk_series
+from sslice._runtime.atomic cimport exchange, replace
+from sslice._runtime.system cimport ThreadHandle, own_handle
 from sslice._runtime.threads cimport SHARED_COST, run_tiles
 
 from sslice._runtime import system
@@ -15,6 +18,16 @@ from sslice._runtime import system
 cdef struct JobRun:
     const Job* job
     const Addresses* addresses
+
+cdef struct SharedTask:
+    Task task
+    const void* work
+    ThreadHandle caller
+    ScratchSpace* callers_space
+
+# A worker has its scratch space on its stack. A caller's stack may be small, so its space is on the heap, and
+# is kept here for the next call.
+cdef Py_ssize_t idle_space = 0
 
 machine = Machine(
     vector=kernels.vector,
@@ -54,22 +67,43 @@ cdef bint plan_and_check(KernelPlan* plan, Job* job, const Finish* finish, const
 
 cdef int run_units(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1:
     """The one place that gives up the GIL."""
+    cdef SharedTask shared
+    cdef ScratchSpace* space = <ScratchSpace*>exchange(&idle_space, 0)
+    if not space:
+        space = <ScratchSpace*>malloc(sizeof(ScratchSpace))
+        if not space:
+            raise MemoryError()
     if cost >= machine.shared_cost:
+        shared = SharedTask(task=task, work=work, caller=own_handle(), callers_space=space)
         with nogil:
-            run_tiles(task, work, units, cost)
+            run_tiles(run_share, &shared, units, cost)
     elif may_wait:
         with nogil:
-            task(work, 0, units)
+            task(work, 0, units, space)
     else:  # It is too short to be worth losing the GIL for.
-        task(work, 0, units)
+        task(work, 0, units, space)
+    if not replace(&idle_space, 0, <Py_ssize_t>space):
+        free(space)
     return 0
 
 
-cdef void walk_range(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+cdef void run_share(const void* work, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef const SharedTask* shared = <const SharedTask*>work
+    if own_handle() == shared.caller:
+        shared.task(shared.work, first, last, shared.callers_space)
+    else:
+        run_as_worker(shared, first, last)
+
+
+cdef own_frame run_as_worker(const SharedTask* shared, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
+    cdef ScratchSpace space
+    shared.task(shared.work, first, last, &space)
+
+
+cdef void walk_range(const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space) noexcept nogil:
     cdef const Job* job = (<const JobRun*>work).job
     cdef Addresses addresses = (<const JobRun*>work).addresses[0]
-    cdef ScratchSpace space
-    addresses.scratch = open_scratch(&space, job.plan.computes)
+    addresses.scratch = open_scratch(space, job.plan.computes)
     runner.walk(job, &addresses, first, last)
     close_scratch(addresses.scratch, job.plan.streams)
 

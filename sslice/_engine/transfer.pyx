@@ -99,17 +99,20 @@ cdef inline int run_loop(
     return run_job(job, addresses, may_wait_for_disk(&estimate))
 
 
-cdef void shift_block(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
+cdef void shift_block(
+    const void* work, Py_ssize_t _first, Py_ssize_t _last, ScratchSpace* _space
+) noexcept nogil:
     cdef const Shift* shift = <const Shift*>work
     runner.move_block(shift.addresses.target, shift.addresses.source, shift.job.loop.item)
 
 
-cdef void shift_tiles(const void* work, Py_ssize_t _first, Py_ssize_t _last) noexcept nogil:
+cdef void shift_tiles(
+    const void* work, Py_ssize_t _first, Py_ssize_t _last, ScratchSpace* space
+) noexcept nogil:
     """Walk away from the target, so that each tile is read before another overwrites it."""
     cdef const Job* job = (<const Shift*>work).job
     cdef Addresses addresses = (<const Shift*>work).addresses[0]
-    cdef ScratchSpace space
-    addresses.scratch = open_scratch(&space, job.plan.computes)
+    addresses.scratch = open_scratch(space, job.plan.computes)
     if addresses.source > addresses.target:
         runner.walk(job, &addresses, 0, job.tiles)
     else:

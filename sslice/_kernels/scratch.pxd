@@ -1,4 +1,4 @@
-# A thread's working memory, on its stack. With the frames around it, it must fit in 64 KiB.
+# A thread's working memory.
 
 from sslice._kernels.checks cimport poison, unpoison
 from sslice._kernels.loop cimport LINE, BroadcastAxis

@@ -154,6 +154,10 @@ def test_calls_leak_no_reference_and_no_memory():
         "sslice.crop(x.reshape(3, -1).T.view('u2'), -9, 999, pad='edge', dtype='u1')",
         "sslice.stack([x, x, x], -1, dtype='f4', scale=[1, 2, 3])",
         "sslice.concatenate([x.T, x.T], None, dtype='f4')",
+        "sslice.crop(np.ones((1024, 1024), 'u1').T, [0, 0], [1024, 1024])",
+        "sslice.crop(np.ones((1024, 1024), 'u1').T, [-1, 0], [1024, 1024], pad='edge')",
+        "sslice.crop(np.ones((1,) * 32), [-1] * 32, [1] * 32, pad='edge', dtype='f4')",
+        "sslice.paste(x.T, [0], [3], out=np.ones(x.T.shape, x.dtype), add=True)",
     ],
 )
 def test_a_thread_with_64_kib_of_stack(python, call):
