@@ -20,7 +20,6 @@ import functools
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -250,14 +249,15 @@ def _gather_whole_boxes(region: NDArray[Any], low: list[int], parts: _Parts, res
 # Which regions to read.
 
 
-@dataclass(slots=True)
 class _Parts:
     """Parts of boxes, one in each row. A part is not empty, and does not pass the end of the array."""
 
-    boxes: Positions  # The box that each belongs to.
-    starts: Positions  # Where it starts in the array, along each axis.
-    stops: Positions  # Where it stops in the array.
-    places: Positions  # Where it starts in its box.
+    # A dataclass would add a quarter to the time of `import sslice`.
+    def __init__(self, boxes: Positions, starts: Positions, stops: Positions, places: Positions) -> None:
+        self.boxes = boxes  # The box that each belongs to.
+        self.starts = starts  # Where it starts in the array, along each axis.
+        self.stops = stops  # Where it stops in the array.
+        self.places = places  # Where it starts in its box.
 
     def __len__(self) -> int:
         return len(self.boxes)
