@@ -19,6 +19,7 @@ cdef struct JobRun:
     const Job* job
     const Addresses* addresses
 
+# A task on its way through the threads, each of which must find its own scratch space.
 cdef struct SharedTask:
     Task task
     const void* work
@@ -76,7 +77,7 @@ cdef int run_units(Task task, const void* work, Py_ssize_t units, Py_ssize_t cos
     if cost >= machine.shared_cost:
         shared = SharedTask(task=task, work=work, caller=own_handle(), callers_space=space)
         with nogil:
-            run_tiles(run_share, &shared, units, cost)
+            run_tiles(run_share, &shared, <size_t>task, units, cost)
     elif may_wait:
         with nogil:
             task(work, 0, units, space)

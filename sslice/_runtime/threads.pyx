@@ -130,10 +130,12 @@ cdef int run_shared(Task task, const void* job, Forecast* forecast, int threads)
     return took_part
 
 
-cdef int run_by_policy(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
+cdef int run_by_policy(
+    Task task, const void* job, size_t task_id, Py_ssize_t tiles, Py_ssize_t cost
+) noexcept nogil:
     global caller_has_paused
     cdef Forecast forecast
-    forecast.task = <size_t>task
+    forecast.task = task_id
     forecast.tiles = tiles
     forecast.cost = cost
     forecast.awake_threads = team.awake_threads()
@@ -170,14 +172,16 @@ cdef int run_forced(Task task, const void* job, Py_ssize_t tiles, int threads) n
     return took_part
 
 
-cdef int run_tiles(Task task, const void* job, Py_ssize_t tiles, Py_ssize_t cost) noexcept nogil:
+cdef int run_tiles(
+    Task task, const void* job, size_t task_id, Py_ssize_t tiles, Py_ssize_t cost
+) noexcept nogil:
     """Run a job on the threads that it earns. A caller that finds another here keeps to its own thread."""
     cdef int threads = min(load(&forced_threads), tiles)
     if threads > 1:
         return run_forced(task, job, tiles, threads)
     cdef bint is_only_caller = fetch_add(&callers, 1) == 0
     if is_only_caller and tiles > 1:
-        threads = run_by_policy(task, job, tiles, cost)
+        threads = run_by_policy(task, job, task_id, tiles, cost)
     else:
         threads = 1
         task(job, 0, tiles)
