@@ -18,7 +18,7 @@ from sslice._engine.finishing cimport (
     write_copying_recipe,
 )
 from sslice._engine.overlap cimport views_overlap
-from sslice._indexing.select cimport shape_tuple
+from sslice._indexing.select cimport broadcasts_to, shape_tuple
 from sslice._interop cimport pytorch
 from sslice._kernels.checks cimport int128
 from sslice._kernels.loop cimport OFFSET, SCALE
@@ -333,13 +333,11 @@ cdef bint list_broadcast_strides(
     """Give an array's strides along a result's axes, in units of `unit` bytes. Return whether it varies."""
     cdef int spare = result.ndim - array.ndim
     cdef bint varies = False
-    if spare < 0:
+    if not broadcasts_to(array.ndim, <Py_ssize_t*>array.shape, result.ndim, result.lengths):
         refuse_shape((<object>array).shape, name, shape_tuple(result.ndim, result.lengths))
     for axis in range(result.ndim):
         strides[axis] = 0
         if axis >= spare and array.shape[axis - spare] != 1:
-            if array.shape[axis - spare] != result.lengths[axis]:
-                refuse_shape((<object>array).shape, name, shape_tuple(result.ndim, result.lengths))
             strides[axis] = array.strides[axis - spare] // unit
             varies |= strides[axis] != 0
     return varies

@@ -17,7 +17,7 @@ from sslice._indexing.boxes cimport Boxes, flips_in, numbers_in, read_boxes
 from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.pad_modes cimport NO_PADDING, TRIM
 from sslice._indexing.per_box cimport PerBox, for_all
-from sslice._indexing.select cimport Shape, shape_tuple
+from sslice._indexing.select cimport Shape, broadcasts_to, shape_tuple
 
 import numpy as np
 
@@ -139,10 +139,7 @@ cdef object read_pasted(pasted, target, Arithmetic arithmetic):
 cdef View broadcast_boxes(const View* given, const Shape* shape, Py_ssize_t* strides) except *:
     """The boxes with the shape that `crop` would give them. `strides` is room for the view's."""
     cdef int spare = shape.ndim - given.ndim
-    cdef bint fits = spare >= 0
-    for axis in range(given.ndim if fits else 0):
-        fits &= given.lengths[axis] == 1 or given.lengths[axis] == shape.lengths[spare + axis]
-    if not fits:
+    if not broadcasts_to(given.ndim, given.lengths, shape.ndim, shape.lengths):
         raise ValueError(
             f"paste: boxes has shape {shape_tuple(given.ndim, given.lengths)}, which does not broadcast to "
             f"the shape {shape_tuple(shape.ndim, shape.lengths)} that crop would give for this begin and size"

@@ -7,7 +7,7 @@ from libc.string cimport memcpy
 from sslice._indexing.index cimport MAX_ENTRIES, read_integer_list, read_plain_integers
 from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, near_begin, repeats_values
 from sslice._indexing.per_box cimport for_all, value_of
-from sslice._indexing.select cimport checked_size, same_shape, shape_tuple
+from sslice._indexing.select cimport broadcasts_to, checked_size, same_shape, shape_tuple
 from sslice._interop.lists cimport read_if_plain
 
 import numpy as np
@@ -46,11 +46,7 @@ cdef cnp.ndarray own_broadcast(
     cnp.ndarray array, int type_number, const Shape* shape, const char* operation, str name
 ):
     """A contiguous copy with this shape, or with just one value if the array has no more."""
-    cdef int spare = shape.ndim - array.ndim
-    cdef bint fits = spare >= 0
-    for axis in range(array.ndim if fits else 0):
-        fits &= array.shape[axis] == 1 or array.shape[axis] == shape.lengths[spare + axis]
-    if not fits:
+    if not broadcasts_to(array.ndim, <Py_ssize_t*>array.shape, shape.ndim, shape.lengths):
         raise ValueError(
             f"{operation.decode()}{name} has shape {(<object>array).shape}, which does not broadcast to "
             f"the shape of the begins, {shape_tuple(shape.ndim, shape.lengths)}"

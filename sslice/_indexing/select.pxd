@@ -28,6 +28,19 @@ cdef inline tuple shape_tuple(int ndim, const Py_ssize_t* lengths):
     return tuple([lengths[axis] for axis in range(ndim)])
 
 
+cdef inline bint broadcasts_to(
+    int ndim, const Py_ssize_t* lengths, int full_ndim, const Py_ssize_t* full
+) noexcept:
+    """Whether NumPy would broadcast the first shape to the second."""
+    cdef int axis, spare = full_ndim - ndim
+    if spare < 0:
+        return False
+    for axis in range(ndim):
+        if lengths[axis] != 1 and lengths[axis] != full[spare + axis]:
+            return False
+    return True
+
+
 cdef inline bint same_shape(
     int ndim, const Py_ssize_t* lengths, int other_ndim, const Py_ssize_t* other
 ) noexcept:
