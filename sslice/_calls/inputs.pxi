@@ -1,4 +1,4 @@
-# The inputs of a join: their memory, shapes and dtypes, as columns for the engine's table.
+# The inputs of a join: their memory, shapes and dtypes, kept so that the engine's table can point at them.
 
 cimport cython
 cimport numpy as cnp

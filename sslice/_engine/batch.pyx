@@ -70,6 +70,7 @@ cdef int run_batch(const Batch* batch) except -1:
 
 
 cdef bint try_one_piece(const Batch* batch) except -1:
+    """Copy the only box as a slice of its array. Return False, with nothing written, if it needs padding."""
     cdef Range ranges[MAX_RANK]
     cdef const BoxAxis* axis
     for i in range(batch.ndim):
