@@ -1,8 +1,9 @@
 """Run a batch: estimate its traffic, choose how to go through its boxes, have the plans made, then write.
 
 A lone box inside its array is one piece, and goes to `transfer`. Other boxes are copied in turn, unless
-one of four choices does better:
+one of five choices does better:
 
+surround.pxi       small boxes that crowd the edges of a small array come from a padded copy of it
 rows.pxi           boxes of a few rows, padded with one number, are written by a kernel of their own
 interleaving.pxi   boxes that alternate within a vector of the target are built by a single shuffle
 columns.pxi        tiny boxes are the columns of a single job
@@ -35,6 +36,7 @@ include "bands.pxi"
 include "columns.pxi"
 include "interleaving.pxi"
 include "rows.pxi"
+include "surround.pxi"
 
 cdef enum:
     BOX_COST = 1 << 10  # Finding a box and starting on it takes as long as this many bytes of traffic.
@@ -87,7 +89,7 @@ cdef bint try_one_piece(const Batch* batch) except -1:
 
 cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
-    if try_rows(schedule, may_wait):
+    if try_surround(schedule) or try_rows(schedule, may_wait):
         return 0
     if schedule.is_slight:  # It is done before anything could be listed or planned.
         plan_fallbacks(schedule)
@@ -104,6 +106,8 @@ cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
     rehearse(schedule)
     plan_fallbacks(schedule)
 
+    if batch.backward and suits_pasted_columns(schedule):
+        return paste_as_columns(schedule, may_wait)
     if schedule.bands.count:
         return runner.run(copy_bands, schedule, schedule.bands.count, schedule.cost, may_wait)
     if suits_columns(schedule):
@@ -241,13 +245,14 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
         overlaps=False,
         shifted=False,
         assembles=has_margins(batch.padding),
-        listed=False,
+        listed_sources=False,
+        listed_targets=False,
         joined=NULL,
     )
 
 
 cdef int list_marks(Schedule* schedule) except -1:
-    """Mark the boxes that are over an edge or flipped."""
+    """Mark the boxes that are over an edge or flipped, unless that has been done."""
     cdef const Batch* batch = schedule.frame.batch
     cdef Py_ssize_t count = batch.count
     cdef unsigned char seen = 0, mark, flip_bit = FIRST_FLIP
@@ -255,7 +260,7 @@ cdef int list_marks(Schedule* schedule) except -1:
     cdef bint has_flips = False
     for i in range(batch.ndim):
         has_flips |= batch.axes[i].flips.values != NULL
-    if batch.padding == NO_PADDING and not has_flips:
+    if schedule.marks or (batch.padding == NO_PADDING and not has_flips):
         return 0
     marks = schedule.marks = <unsigned char*>PyMem_Calloc(count, 1)
     if not marks:

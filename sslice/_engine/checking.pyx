@@ -9,14 +9,15 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from posix.mman cimport MS_ASYNC, msync
 
 from sslice._engine cimport running
-from sslice._engine.running cimport Runner, Task, machine
+from sslice._engine.running cimport Allocator, Runner, Task, machine
 from sslice._engine.view cimport View, lowest_byte, span_of
 from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport SPARE_BYTES, STAGE_BYTES, Job, KernelPlan, Machine
 from sslice._kernels.plan.rules cimport Reach, find_fault, reach_of_item, reach_of_taps
 from sslice._kernels.scratch cimport ScratchSpace, spare_room
-from sslice._kernels.steps cimport JOINED, LISTED
+from sslice._kernels.steps cimport GATHER_LISTED, JOINED, SCATTER_LISTED, SUM_LISTED
 from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series, move_to_box
+from sslice._runtime.memory cimport allocate
 
 import mmap
 
@@ -38,6 +39,7 @@ cdef size_t PAGE = mmap.PAGESIZE
 # The state of the one dry run that can be going on.
 cdef Reach* spans = NULL  # Of the inputs, and last of the target.
 cdef Py_ssize_t span_count = 0
+cdef Reach temporary  # The latest that the engine allocated.
 cdef const char* fault = NULL
 cdef Py_ssize_t plan_count = 0
 cdef const KernelPlan* seen_plans[SAMPLED_PIECES]
@@ -60,7 +62,7 @@ cdef class dry_run:
         self.arrays = list(arrays)
 
     def __enter__(self):
-        global spans, span_count, fault, plan_count
+        global spans, span_count, temporary, fault, plan_count
         cdef cnp.ndarray array
         cdef View view
         spans = <Reach*>PyMem_Malloc(len(self.arrays) * sizeof(Reach))
@@ -74,6 +76,7 @@ cdef class dry_run:
             first = <Py_ssize_t>lowest_byte(&view)
             spans[span_count] = Reach(first, first + (span_of(&view) if cnp.PyArray_SIZE(array) else 0))
             span_count += 1
+        temporary = Reach(0, 0)
         fault = NULL
         plan_count = 0
         self.real_machine = machine
@@ -86,6 +89,7 @@ cdef class dry_run:
             check_move,
             check_move_block,
             run_some_units,
+            <Allocator>allocate_temporary,
             SAMPLED_PIECES,
         )
         return self
@@ -114,6 +118,13 @@ cdef int run_some_units(
     return 0
 
 
+cdef char* allocate_temporary(Py_ssize_t nbytes) except NULL:
+    global temporary
+    cdef char* data = allocate(nbytes)
+    temporary = moved(Reach(0, nbytes), data)
+    return data
+
+
 cdef void note(const char* broken) noexcept nogil:
     global fault
     fault = fault if fault else broken
@@ -121,6 +132,10 @@ cdef void note(const char* broken) noexcept nogil:
 
 cdef inline bint is_within(Reach reach, Reach span) noexcept nogil:
     return span.first <= reach.first and reach.end <= span.end
+
+
+cdef inline bint may_write(Reach reach) noexcept nogil:
+    return is_within(reach, spans[span_count - 1]) or is_within(reach, temporary)
 
 
 cdef inline Reach stretched(Reach reach, Py_ssize_t distance) noexcept nogil:
@@ -138,9 +153,11 @@ cdef inline Reach spare_span(const Addresses* addresses) noexcept nogil:
 cdef void check_read(Reach reach) noexcept nogil:
     """Inputs whose spans overlap are parts of one array, so a read may run from one into the next.
 
-    What is in no input must be real memory: the constant that pads, or the spare room.
+    What is in no input must be real memory: the constant that pads, the spare room, or a temporary.
     """
     cdef Py_ssize_t covered = reach.first, before = reach.first - 1
+    if reach.first < temporary.end and temporary.first < reach.end and not is_within(reach, temporary):
+        note("a read leaves the temporary")
     while before < covered < reach.end:
         before = covered
         for i in range(span_count):
@@ -193,14 +210,16 @@ cdef void check_walk(
     if not 0 <= first <= last <= job.tiles:
         note("a share has tiles that the job does not")
     cdef Reach written = moved(reach_of_loop(&job.loop, reach_of_item(job, True), True), addresses.target)
-    if not is_within(written, spans[span_count - 1]):
-        note("a write leaves the target")
+    cdef bint is_listed = job.plan.steps[job.plan.step_count - 1].kernel in (SCATTER_LISTED, SUM_LISTED)
+    for column in range(job.loop.axes[0].count if is_listed else 1):
+        if not may_write(moved(written, <const char*>addresses.starts[column]) if is_listed else written):
+            note("a write leaves the target")
 
     cdef Reach read = moved(reach_of_loop(&job.loop, reach_of_item(job, False), False), addresses.source)
     cdef Reach spare = spare_span(addresses)
     if job.plan.steps[0].kernel == JOINED:
         check_joined_reads(job, addresses)
-    elif job.plan.steps[0].kernel == LISTED:
+    elif job.plan.steps[0].kernel == GATHER_LISTED:
         for column in range(job.loop.axes[0].count):
             check_read(moved(read, <const char*>addresses.starts[column]))
     elif read.first < spare.end and spare.first < read.end:
@@ -226,7 +245,7 @@ cdef void check_padding(const PaddedShape* shape, const PaddedBox* boxes, int co
         rows = box.end_row - box.first_row if shape.rows.count > 1 else 1
         if not (0 <= box.first <= box.end <= shape.row_bytes and 0 <= rows <= shape.rows.count):
             note("a box's data is not within it")
-        if not is_within(moved(written, box.target), spans[span_count - 1]):
+        if not may_write(moved(written, box.target)):
             note("a padded box leaves the target")
         if box.source and rows and box.first < box.end:
             check_read(
@@ -237,12 +256,12 @@ cdef void check_padding(const PaddedShape* shape, const PaddedBox* boxes, int co
 cdef void check_move(const Loop* loop, const Addresses* addresses, bint _streams) noexcept nogil:
     cdef Reach written = moved(reach_of_loop(loop, Reach(0, loop.target_item), True), addresses.target)
     check_read(moved(reach_of_loop(loop, Reach(0, loop.item), False), addresses.source))
-    if not is_within(written, spans[span_count - 1]) and not is_within(written, spare_span(addresses)):
+    if not may_write(written) and not is_within(written, spare_span(addresses)):
         note("a move leaves the target and the spare room")
 
 
 cdef void* check_move_block(void* target, const void* source, size_t nbytes) noexcept nogil:
     check_read(moved(Reach(0, nbytes), <const char*>source))
-    if not is_within(moved(Reach(0, nbytes), <const char*>target), spans[span_count - 1]):
+    if not may_write(moved(Reach(0, nbytes), <const char*>target)):
         note("a block leaves the target")
     return target

@@ -1,16 +1,26 @@
 # Tiny boxes as the columns of a single job, which finds each in the list of starts.
 #
 # 1,000 boxes of 4 x 4 are then one loop of 1,000 items, each made of 4 parts. A box that is flipped or over
-# an edge is copied again afterwards, by itself.
-
-from libc.stdlib cimport free, malloc
+# an edge is cropped again afterwards, by itself. A paste takes this way only if it has no such box.
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
-from sslice._engine.frame cimport Frame
-from sslice._engine.running cimport plan_and_check, run_job
-from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan
-from sslice._kernels.loop cimport Axis, Loop, count_items, extend_loop, start_loop
+from sslice._engine.finishing cimport coefficient_at
+from sslice._engine.frame cimport Frame, Place
+from sslice._engine.running cimport plan_and_check, run_job, run_job_in_order
+from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan, new_shared_plan
+from sslice._kernels.loop cimport (
+    OFFSET,
+    SCALE,
+    Axis,
+    Loop,
+    count_items,
+    end_broadcast,
+    extend_broadcast,
+    extend_loop,
+    is_dense,
+    start_loop,
+)
 from sslice._kernels.plan.job cimport Usage
 from sslice._kernels.plan.tables cimport MAX_GROUP_BYTES
 from sslice._kernels.tile cimport Addresses
@@ -20,41 +30,40 @@ cdef enum:
     LISTED_BYTES = 2 << 10  # So is a box with more bytes.
     # A box that is converted passes through the stage, which pays only up to this size.
     CONVERTED_BYTES = 512
+    PASTED_BYTES = 256  # A paste must keep to one thread, which pays only under this size.
     COPIED_TWICE_BYTES = 64  # If many boxes must be copied again, only those up to this size gain.
     FEW_MARKED = 8  # Fewer than one box in this many are few.
     PLAIN_BOXES = 16  # This many plain boxes pay for a second pass over the others.
 
 
-cdef inline void build_box_loop(Loop* loop, const Schedule* schedule) noexcept:
-    """The loop of one plain box, before any plan has folded it."""
+cdef inline const Geometry* plain_geometry(const Schedule* schedule) noexcept:
     cdef const SharedPlan* shared = schedule.plans
     while &shared.job != schedule.plain.job:
         shared = shared.next
-    cdef const Geometry* geometry = &shared.geometry
+    return &shared.geometry
+
+
+cdef inline void build_box_loop(Loop* loop, const Schedule* schedule) noexcept:
+    """The loop of one plain box, before any plan has folded it."""
+    cdef const Geometry* geometry = plain_geometry(schedule)
     start_loop(loop, geometry.recipe.source_size, geometry.recipe.target_size)
     for i in range(geometry.ndim):
         extend_loop(loop, geometry.axes[i].count, geometry.axes[i].source, geometry.axes[i].target)
 
 
-cdef Py_ssize_t column_stride(const Frame* frame, const Loop* box) noexcept:
-    """From box to box in the target, if each is contiguous there and they follow evenly. Otherwise 0."""
-    cdef Py_ssize_t span = box.target_item, stride = frame.numbering[0].per_index.packed, count = 1
-    for i in range(box.ndim):
-        if box.axes[i].target != span:
-            return 0
-        span *= box.axes[i].count
+cdef Py_ssize_t column_stride(const Frame* frame) noexcept:
+    """From box to box in the target, if they follow evenly. Otherwise 0."""
+    cdef Py_ssize_t stride = frame.numbering[0].per_index.packed, count = 1
     for i in range(frame.numbering_count):
         if frame.numbering[i].per_index.packed != count * stride:
             return 0
         count *= frame.numbering[i].count
-    if frame.batch.borders:
-        stride *= frame.batch.borders[1]
-    return stride if stride >= span else 0
+    return stride * frame.batch.borders[1] if frame.batch.borders else stride
 
 
 cdef inline bint suits_columns(const Schedule* schedule) noexcept:
     cdef const Batch* batch = schedule.frame.batch
-    if not schedule.plain.job or batch.backward or schedule.usage.divided:
+    if not schedule.plain.job or schedule.usage.divided:
         return False
     cdef Loop box
     build_box_loop(&box, schedule)
@@ -68,7 +77,7 @@ cdef inline bint suits_columns(const Schedule* schedule) noexcept:
         return False
     if marked * FEW_MARKED > batch.count and parts * box.item > COPIED_TWICE_BYTES:
         return False
-    return column_stride(&schedule.frame, &box) != 0
+    return is_dense(&box, in_target=True) and column_stride(&schedule.frame) >= parts * box.target_item
 
 
 cdef inline void hide_marked_boxes(Schedule* schedule) noexcept:
@@ -81,13 +90,33 @@ cdef inline void hide_marked_boxes(Schedule* schedule) noexcept:
     schedule.boxes_ahead = 0
 
 
-cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
+cdef SharedPlan* new_columns(Schedule* schedule) except NULL:
+    """A job whose loop is a box's, inside one more axis for the boxes. Both its strides are still 0."""
+    cdef SharedPlan* columns = new_shared_plan(&schedule.plans)
+    if not columns:
+        raise MemoryError()
+    cdef Loop* loop = &columns.job.loop
+    columns.geometry.recipe = NULL  # No piece may take this plan for its own.
+    build_box_loop(loop, schedule)
+    loop.axes[loop.ndim] = Axis(schedule.frame.batch.count, 0, 0)
+    loop.ndim += 1
+    return columns
+
+
+cdef int plan_columns(SharedPlan* columns, const Schedule* schedule) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef Usage usage = schedule.usage
-    cdef Addresses addresses
     usage.pieces = 1
-    usage.divided = True
-    usage.listed = True
+    usage.divided = not batch.backward
+    usage.listed_sources = not batch.backward
+    usage.listed_targets = batch.backward
+    plan_and_check(&columns.plan, &columns.job, &batch.recipes.finish, &usage)
+    return 0
+
+
+cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Addresses addresses
     if schedule.marks:
         hide_marked_boxes(schedule)
     addresses.source = schedule.plain.array
@@ -95,18 +124,46 @@ cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
     addresses.ahead = 0
     addresses.starts = schedule.starts
 
-    cdef SharedPlan* listed = <SharedPlan*>malloc(sizeof(SharedPlan))
-    if not listed:
-        raise MemoryError()
-    cdef Loop* loop = &listed.job.loop
-    try:
-        build_box_loop(loop, schedule)
-        loop.axes[loop.ndim] = Axis(batch.count, 0, column_stride(&schedule.frame, loop))
-        loop.ndim += 1
-        build_broadcast(&loop.broadcast, &addresses, &batch.packed, batch.recipes, batch.coefficient_strides)
-        plan_and_check(&listed.plan, &listed.job, &batch.recipes.finish, &usage)
-        run_job(&listed.job, &addresses, may_wait)
-    finally:
-        free(listed)
+    cdef SharedPlan* columns = new_columns(schedule)
+    cdef Loop* loop = &columns.job.loop
+    loop.axes[loop.ndim - 1].target = column_stride(&schedule.frame)
+    build_broadcast(&loop.broadcast, &addresses, &batch.packed, batch.recipes, batch.coefficient_strides)
+    plan_columns(columns, schedule)
+    run_job(&columns.job, &addresses, may_wait)
     schedule.plain.are_done = True
     return 0
+
+
+cdef inline bint suits_pasted_columns(const Schedule* schedule) noexcept:
+    """Adding single points to a histogram or a heat map gains 5 times."""
+    if not schedule.plain.job or schedule.marks or schedule.frame.numbering_count > 1:
+        return False
+    cdef Loop box
+    build_box_loop(&box, schedule)
+    cdef Py_ssize_t parts = count_items(&box)
+    return parts <= LISTED_PARTS and parts * max(box.item, box.target_item) < PASTED_BYTES
+
+
+cdef int paste_as_columns(Schedule* schedule, bint may_wait) except -1:
+    cdef const Batch* batch = schedule.frame.batch
+    cdef const Geometry* box = plain_geometry(schedule)
+    cdef const Place* first = &schedule.plain.place
+    cdef const Place* step = &schedule.frame.numbering[0].per_index
+    cdef Addresses addresses
+    addresses.source = batch.packed.data + first.packed
+    addresses.target = schedule.plain.array
+    addresses.ahead = 0
+    addresses.starts = schedule.starts
+    for which in range(2):
+        addresses.coefficients[which] = coefficient_at(batch.recipes, which, first.coefficients[which])
+
+    cdef SharedPlan* columns = new_columns(schedule)
+    cdef Loop* loop = &columns.job.loop
+    loop.axes[loop.ndim - 1].source = step.packed
+    for i in range(box.ndim):
+        axis = box.axes[i]
+        extend_broadcast(&loop.broadcast, axis.count, axis.coefficients[SCALE], axis.coefficients[OFFSET])
+    extend_broadcast(&loop.broadcast, batch.count, step.coefficients[SCALE], step.coefficients[OFFSET])
+    end_broadcast(&loop.broadcast)
+    plan_columns(columns, schedule)
+    return run_job_in_order(&columns.job, &addresses, may_wait)

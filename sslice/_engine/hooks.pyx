@@ -16,11 +16,13 @@ cdef dict KERNEL_NAMES = {
     steps.GATHER_GROUPS: "groups",
     steps.SCATTER_GROUPS: "groups",
     steps.SPREAD_GROUPS: "groups",
-    steps.LISTED: "listed",
+    steps.GATHER_LISTED: "listed",
+    steps.SCATTER_LISTED: "listed",
     steps.SHUFFLE: "shuffle",
     steps.JOINED: "joined",
     steps.TRANSPOSE: "transpose",
     steps.SUM: "sum",
+    steps.SUM_LISTED: "listed-sum",
     steps.CONVERT: "convert",
     steps.PICKED: "picked",
     steps.PLANES: "planes",
@@ -60,7 +62,7 @@ def record_runs(list records):
     else:
         running.runner = Runner(
             watch_walk, watch_series, watch_padding, watch_move, watch_move_block, watch_run,
-            unwatched.most_pieces
+            unwatched.allocate, unwatched.most_pieces
         )
 
 

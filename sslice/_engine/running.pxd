@@ -7,6 +7,7 @@ from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series
 
 # Does the units `first:last` of some work.
 ctypedef void (*Task)(const void* work, Py_ssize_t first, Py_ssize_t last, ScratchSpace* space) noexcept nogil
+ctypedef char* (*Allocator)(Py_ssize_t nbytes) except NULL
 
 # Every way in which the engine touches memory. The hooks wrap these, so they cannot change what is run.
 cdef struct Runner:
@@ -17,6 +18,7 @@ cdef struct Runner:
     void* (*move_block)(void* target, const void* source, size_t nbytes) noexcept nogil
     # Does `task` for each of so many units, on as many threads as the cost earns.
     int (*run)(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1
+    Allocator allocate  # For a temporary that the engine writes.
     Py_ssize_t most_pieces  # In one call of a task. Only a dry run, which samples its work, sets a limit.
 
 cdef Machine machine
@@ -32,3 +34,4 @@ cdef inline Py_ssize_t share_of(Py_ssize_t total, Py_ssize_t part, Py_ssize_t pa
     if part == 0 or parts == total:
         return part
     return total if part == parts else <Py_ssize_t>(<int128>total * part // parts)
+cdef int run_job_in_order(const Job* job, const Addresses* addresses, bint may_wait) except -1

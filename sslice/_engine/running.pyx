@@ -10,6 +10,7 @@ from sslice._kernels.plan.rules cimport find_fault, keeps_to_stage
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.walk cimport walk, walk_series
 from sslice._runtime.atomic cimport exchange, replace
+from sslice._runtime.memory cimport allocate
 from sslice._runtime.system cimport ThreadHandle, own_handle
 from sslice._runtime.threads cimport SHARED_COST, run_tiles
 
@@ -46,6 +47,7 @@ runner = Runner(
     move=kernels.move,
     move_block=memmove,
     run=run_units,
+    allocate=<Allocator>allocate,
     most_pieces=PY_SSIZE_T_MAX,
 )
 
@@ -113,3 +115,13 @@ cdef int run_job(const Job* job, const Addresses* addresses, bint may_wait) exce
     """Run a job that is the whole call. Threads share its tiles."""
     cdef JobRun work = JobRun(job, addresses)
     return runner.run(walk_range, &work, job.tiles, job.plan.cost, may_wait)
+
+
+cdef void walk_all(const void* work, Py_ssize_t _first, Py_ssize_t _last, ScratchSpace* space) noexcept nogil:
+    walk_range(work, 0, (<const JobRun*>work).job.tiles, space)
+
+
+cdef int run_job_in_order(const Job* job, const Addresses* addresses, bint may_wait) except -1:
+    """Run a job whose tiles may write to the same places. It is one unit, which threads cannot share."""
+    cdef JobRun work = JobRun(job, addresses)
+    return runner.run(walk_all, &work, 1, job.plan.cost, may_wait)

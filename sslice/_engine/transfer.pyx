@@ -88,7 +88,8 @@ cdef inline int run_loop(
         overlaps=overlap != APART,
         shifted=overlap == SHIFTED,
         assembles=False,
-        listed=False,
+        listed_sources=False,
+        listed_targets=False,
         joined=NULL,
     )
     plan_and_check(&plan, job, finish, &usage)

@@ -56,6 +56,16 @@ cdef inline Py_ssize_t count_items(const Loop* loop) noexcept nogil:
     return items
 
 
+cdef inline bint is_dense(const Loop* loop, bint in_target) noexcept nogil:
+    """Whether the items follow each other on one side, with no gaps."""
+    cdef Py_ssize_t span = loop.target_item if in_target else loop.item
+    for i in range(loop.ndim):
+        if (loop.axes[i].target if in_target else loop.axes[i].source) != span:
+            return False
+        span *= loop.axes[i].count
+    return True
+
+
 cdef inline void start_loop(Loop* loop, Py_ssize_t source_size, Py_ssize_t target_size) noexcept nogil:
     """Make a loop over one element, for `extend_loop` to wrap in axes."""
     loop.item = source_size

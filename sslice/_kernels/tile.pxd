@@ -15,7 +15,7 @@ cdef struct Addresses:
     const char* coefficients[2]  # Of the first element, or NULL where there is none to apply.
     Py_ssize_t ahead  # From this source to one that is to be prefetched, or 0.
     Scratch* scratch
-    const Py_ssize_t* starts  # For a listed job, the offset in the source of each column.
+    const Py_ssize_t* starts  # For a listed job, the offset of each column on the listed side.
     const JoinedItem* joined  # For a joined job, the strides of its sources, and where each one starts.
     const char** sources
 

@@ -1,4 +1,4 @@
-# Items made of parts, found by a table of offsets: many short axes, and small boxes from listed places.
+# Items made of parts, found by a table of offsets: many short axes, and small boxes at listed places.
 
 from sslice._kernels.loop cimport LINE, Axis
 from sslice._kernels.plan.job cimport takes_passes
@@ -16,6 +16,7 @@ cdef enum Sides:
     SCATTERED  # They do so in the source.
     BOTH_SPREAD
     FROM_LIST  # They are gathered, and each column starts where a list says.
+    TO_LIST  # They are scattered, and each column goes where a list says.
 
 
 cdef inline void move_part(
@@ -27,7 +28,7 @@ cdef inline void move_part(
         move(width, part - width, source, target)
 
 
-cdef inline void move_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile* tile) noexcept nogil:
+cdef inline void gather_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile* tile) noexcept nogil:
     cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
     cdef const Py_ssize_t* sources = &tile.job.plan.table.group.sources[0]
     cdef Py_ssize_t count = tile.job.plan.table.group.count, stride = tile.columns.target, i
@@ -46,6 +47,19 @@ cdef inline void move_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile
             for i in range(count):
                 move_part(width, part, source + starts[column] + sources[i], target + i * part)
         target += stride
+
+
+cdef inline void scatter_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile* tile) noexcept nogil:
+    cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
+    cdef const Py_ssize_t* targets = &tile.job.plan.table.group.targets[0]
+    cdef Py_ssize_t count = tile.job.plan.table.group.count
+    cdef const char* source = tile.source
+    cdef char* target = tile.target
+    for column in range(tile.columns.count):
+        start = target + starts[column]
+        for i in range(count):
+            move_part(width, part, source, start + targets[i])
+            source += part
 
 
 cdef inline void move_in_order(
@@ -76,7 +90,9 @@ cdef inline void move_parts(
     Sides sides, Py_ssize_t width, Py_ssize_t part, const Tile* tile
 ) noexcept nogil:
     if sides == FROM_LIST:
-        move_listed_parts(width, part, tile)
+        gather_listed_parts(width, part, tile)
+    elif sides == TO_LIST:
+        scatter_listed_parts(width, part, tile)
     elif width < VECTOR and takes_passes(tile.job.plan.table.group.count, tile.columns):
         move_in_order(sides, True, width, part, tile)
     else:
@@ -122,3 +138,7 @@ cdef void move_spread_groups(const Tile* tile) noexcept nogil:
 
 cdef void gather_listed(const Tile* tile) noexcept nogil:
     move_groups(FROM_LIST, tile)
+
+
+cdef void scatter_listed(const Tile* tile) noexcept nogil:
+    move_groups(TO_LIST, tile)

@@ -32,6 +32,7 @@ from sslice._kernels.vector cimport (
 
 # What each copy of the loop is compiled for.
 cdef struct Summing:
+    bint is_listed  # An item is a group of parts, and goes where a list says.
     Operation operation
     int swapped_size  # The bytes in an element of a target that is in the other byte order, or 0.
 
@@ -68,31 +69,48 @@ cdef inline Vector sum_at(Summing summing, int width, const char* source, const 
     return swap_bytes(summing.swapped_size, add_vectors(summing.operation, held, added))
 
 
-cdef inline void add_items(Summing summing, int width, const Tile* tile) noexcept nogil:
-    """`width` is the widest load that fits an item.
+cdef inline void add_run(
+    Summing summing, int width, const char* source, char* target, Py_ssize_t length
+) noexcept nogil:
+    """`width` is the widest load that fits the run.
 
-    The last one steps back to end with the item. Its sum is taken before any store, so that the elements
+    The last one steps back to end with the run. Its sum is taken before any store, so that the elements
     which it shares with its neighbour are added to only once.
     """
+    cdef Py_ssize_t at = 0, last = length - width
+    cdef Vector head, tail = sum_at(summing, width, source + last, target + last)
+    if width == VECTOR:
+        while at < last:
+            store(target + at, sum_at(summing, VECTOR, source + at, target + at))
+            at += VECTOR
+    elif last:
+        head = sum_at(summing, width, source, target)
+        memcpy(target, &head, width)
+    memcpy(target + last, &tail, width)
+
+
+cdef inline void add_listed_parts(Summing summing, int width, const Tile* tile) noexcept nogil:
+    cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
+    cdef const Py_ssize_t* targets = &tile.job.plan.table.group.targets[0]
+    cdef Py_ssize_t count = tile.job.plan.table.group.count
+    cdef const char* source = tile.source
+    for column in range(tile.columns.count):
+        start = tile.target + starts[column]
+        for i in range(count):
+            add_run(summing, width, source, start + targets[i], tile.item)
+            source += tile.item
+
+
+cdef inline void add_items(Summing summing, int width, const Tile* tile) noexcept nogil:
     cdef Axis columns = tile.columns, rows = tile.rows
-    cdef Py_ssize_t at, last = tile.item - width
-    cdef const char* source
-    cdef char* target
-    cdef Vector head, tail
+    if summing.is_listed:
+        add_listed_parts(summing, width, tile)
+        return
     for row in range(rows.count):
         source = tile.source + row * rows.source
         target = tile.target + row * rows.target
         for _ in range(columns.count):
-            tail = sum_at(summing, width, source + last, target + last)
-            if width == VECTOR:
-                at = 0
-                while at < last:
-                    store(target + at, sum_at(summing, VECTOR, source + at, target + at))
-                    at += VECTOR
-            elif last:
-                head = sum_at(summing, width, source, target)
-                memcpy(target, &head, width)
-            memcpy(target + last, &tail, width)
+            add_run(summing, width, source, target, tile.item)
             source += columns.source
             target += columns.target
 
@@ -114,17 +132,27 @@ cdef inline void add_by_width(Summing summing, const Tile* tile) noexcept nogil:
         add_items(summing, 1, tile)
 
 
-cdef void add_to_target(const Tile* given) noexcept nogil:
+cdef inline void add_by_dtype(bint is_listed, const Tile* tile) noexcept nogil:
     """The usual dtypes each have a copy of the loop. The others share one that asks at each vector."""
-    cdef Tile tile = given[0]
     cdef Operation operation = tile.step.operation
     cdef int swapped_size = tile.step.target_size if tile.step.swapped else 0
-    lengthen_item(&tile)
     if operation == SUM_FLOAT32 and not swapped_size:
-        add_by_width(Summing(SUM_FLOAT32, 0), &tile)
+        add_by_width(Summing(is_listed, SUM_FLOAT32, 0), tile)
     elif operation == SUM_FLOAT64 and not swapped_size:
-        add_by_width(Summing(SUM_FLOAT64, 0), &tile)
+        add_by_width(Summing(is_listed, SUM_FLOAT64, 0), tile)
     elif operation == SUM_INT32 and not swapped_size:
-        add_by_width(Summing(SUM_INT32, 0), &tile)
+        add_by_width(Summing(is_listed, SUM_INT32, 0), tile)
     else:
-        add_by_width(Summing(operation, swapped_size), &tile)
+        add_by_width(Summing(is_listed, operation, swapped_size), tile)
+
+
+cdef void add_to_target(const Tile* given) noexcept nogil:
+    cdef Tile tile = given[0]
+    lengthen_item(&tile)
+    add_by_dtype(False, &tile)
+
+
+cdef void add_to_listed(const Tile* given) noexcept nogil:
+    cdef Tile parts = given[0]
+    parts.item //= parts.job.plan.table.group.count
+    add_by_dtype(True, &parts)

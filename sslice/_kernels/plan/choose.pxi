@@ -40,11 +40,11 @@ from sslice._kernels.steps cimport (
     FLOAT16,
     FLOAT32,
     GATHER_GROUPS,
+    GATHER_LISTED,
     INT8,
     INT16,
     ITEMS,
     JOINED,
-    LISTED,
     PICKED,
     PLANES,
     RUNS,
@@ -376,12 +376,13 @@ cdef inline void take_whole_items(Choice* choice, KernelPlan* plan, Question que
         choice.best_elements = REUSED_BYTES // LINE * elements_in_item(question, 1)
 
 
-cdef inline void take_listed(Choice* choice, KernelPlan* plan, const Loop* loop) noexcept nogil:
+cdef inline void take_listed(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
     """Every axis but the listed one is folded. The engine has checked that they fit a group."""
-    choice.kernel = LISTED
-    choice.folded = loop.ndim - 1
+    choice.spread_target = question.usage.listed_targets
+    choice.kernel = GATHER_GROUPS if choice.spread_target else GATHER_LISTED
+    choice.folded = question.loop.ndim - 1
     choice.moves_singly = True
-    list_group(&plan.table.group, loop, choice.folded, False)
+    list_group(&plan.table.group, question.loop, choice.folded, choice.spread_target)
 
 
 cdef inline bint try_joined(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
@@ -434,8 +435,8 @@ cdef inline bint choose_kernel(Choice* choice, KernelPlan* plan, Question questi
     start_choice(choice, &plan.traits)
     if question.usage.joined:
         return try_joined(choice, plan, question)
-    if question.usage.listed:
-        take_listed(choice, plan, loop)
+    if question.usage.listed_sources or question.usage.listed_targets:
+        take_listed(choice, plan, question)
     elif loop.item >= LINE or loop.ndim == 0 or (loop.ndim <= 2 and question.items < TILE_MOVES):
         take_whole_items(choice, plan, question)
     elif not try_split(choice, plan, question):

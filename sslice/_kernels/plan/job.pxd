@@ -40,7 +40,8 @@ cdef struct Usage:
     bint overlaps  # The target shares memory with the source.
     bint shifted  # It does so at a distance, so that a tile must be read whole before it is written.
     bint assembles  # The engine keeps the spare end of the stage for itself.
-    bint listed  # Each index of the outermost axis starts at a listed place in the source.
+    bint listed_sources  # Each index of the outermost axis starts at a listed place in the source,
+    bint listed_targets  # or in the target.
     const JoinedItem* joined  # If set, each item is joined from several sources.
 
 # What a plan's first kernel needs of a tile, and what suits it.

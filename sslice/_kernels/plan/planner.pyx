@@ -7,7 +7,7 @@ vector from the Machine, so any build can plan for any CPU.
 from cpython.pycapsule cimport PyCapsule_New
 from cpython.pyport cimport PY_SSIZE_T_MAX
 
-from sslice._kernels.loop cimport LANE, LINE, Loop, axis_at, count_items, magnitude
+from sslice._kernels.loop cimport LANE, LINE, Loop, axis_at, count_items, is_dense, magnitude
 from sslice._kernels.plan.job cimport (
     NEAR_BYTES,
     PREFETCH_DISTANCE,
@@ -30,7 +30,9 @@ from sslice._kernels.steps cimport (
     ITEMS,
     RUNS,
     SCATTER_GROUPS,
+    SCATTER_LISTED,
     SPLIT,
+    SUM_LISTED,
     Finish,
     Kernel,
     Step,
@@ -77,7 +79,7 @@ cdef inline bint should_stream(
 cdef inline bint should_prefetch(const Loop* loop, const Usage* usage, const Machine* machine) noexcept nogil:
     """Within half of the cache, prefetching what the CPU would costs about as much as it saves."""
     cdef double traffic = usage.traffic.read + usage.traffic.written
-    if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and not usage.listed:
+    if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and not usage.listed_sources:
         return False  # Most prefetches would run off the end of the loop.
     return usage.cold or 2 * traffic > machine.cache or (traffic > NEAR_BYTES and jumps(loop))
 
@@ -191,6 +193,17 @@ cdef inline void list_steps(
         add_mover(plan, scatter, plan.steps[plan.step_count - 1].target_size)
 
 
+cdef inline void list_scattering_steps(
+    KernelPlan* plan, const Choice* choice, const Loop* loop, const Finish* finish
+) noexcept nogil:
+    """A tile's boxes are finished together, as one run, and only then go to their listed places."""
+    start_steps(plan, choice.kernel, not is_dense(loop, in_target=False), finish)
+    if ends_in_sum(finish):
+        plan.steps[plan.step_count - 1].kernel = SUM_LISTED
+    else:
+        add_mover(plan, SCATTER_LISTED, finish.steps[finish.count - 1].target_size if finish.count else 1)
+
+
 cdef inline void size_tiles(
     KernelPlan* plan, const Choice* choice, const Usage* usage, const Machine* machine
 ) noexcept nogil:
@@ -237,10 +250,13 @@ cdef bint plan_job(
     plan.streams = should_stream(finish, usage, machine) and not choice.spread_target
     plan.cost = cost_of(usage, items if choice.moves_singly else 0)
     note_requirements(plan, &choice, loop, finish, machine)
-    list_steps(plan, &choice, loop, finish, usage)
+    if usage.listed_targets:
+        list_scattering_steps(plan, &choice, loop, finish)
+    else:
+        list_steps(plan, &choice, loop, finish, usage)
     size_tiles(plan, &choice, usage, machine)
     cut_into_tiles(job, plan)
-    if usage.listed and plan.prefetches:  # The list says where. The kernel only asks whether.
+    if usage.listed_sources and plan.prefetches:  # The list says where. The kernel only asks whether.
         job.ahead = PREFETCH_DISTANCE
     return True
 

@@ -23,15 +23,17 @@ from sslice._kernels.plan.tables cimport (
 from sslice._kernels.plan.tiles cimport place_tile, planes_are_constant, rows_are_constant, tiles_are_constant
 from sslice._kernels.steps cimport (
     GATHER_GROUPS,
+    GATHER_LISTED,
     JOINED,
-    LISTED,
     PICKED,
     PLANES,
     SCATTER_GROUPS,
+    SCATTER_LISTED,
     SHUFFLE,
     SPLIT,
     SPREAD_GROUPS,
     SUM,
+    SUM_LISTED,
     TRANSPOSE,
     Kernel,
 )
@@ -68,7 +70,7 @@ cdef const char* find_fault(const Job* job, const Machine* machine) noexcept nog
         return "the converted planes do not fit their buffer, or their coefficients change within a row"
     if kernel == SPLIT and not can_split(job):
         return "the planes are too many to split, or their coefficients change within a tile"
-    if kernel in (GATHER_GROUPS, SPREAD_GROUPS, LISTED) and not group_fits(job):
+    if (kernel in (GATHER_GROUPS, GATHER_LISTED) or has_listed_targets(plan)) and not group_fits(job):
         return "the group does not fit its table"
     if not has_listed_targets(plan) and not item_is_dense_in_target(job):
         return "a kernel writes an item as one run, but it has gaps in the target"
@@ -231,7 +233,9 @@ cdef bint group_fits(const Job* job) noexcept nogil:
 
 
 cdef bint has_listed_targets(const KernelPlan* plan) noexcept nogil:
-    return plan.steps[plan.step_count - 1].kernel in (SCATTER_GROUPS, SPREAD_GROUPS)
+    return plan.steps[plan.step_count - 1].kernel in (
+        SCATTER_GROUPS, SPREAD_GROUPS, SCATTER_LISTED, SUM_LISTED
+    )
 
 
 cdef bint item_is_dense_in_target(const Job* job) noexcept nogil:
