@@ -27,6 +27,7 @@ cdef dict KERNEL_NAMES = {
     steps.PICKED: "picked",
     steps.PLANES: "planes",
     steps.SPLIT: "split",
+    steps.MERGE: "merge",
 }
 
 cdef Runner unwatched = running.runner

@@ -13,6 +13,7 @@ include "move/sums.pxi"
 include "move/padded.pxi"
 include "convert/convert.pxi"
 include "convert/split.pxi"
+include "convert/merge.pxi"
 
 cdef Kernels kernels
 kernels.vectors = VECTORS
@@ -39,5 +40,6 @@ kernels.functions[<int>steps.CONVERT] = convert
 kernels.functions[<int>steps.PICKED] = convert_picked
 kernels.functions[<int>steps.PLANES] = convert_planes
 kernels.functions[<int>steps.SPLIT] = split_pixels
+kernels.functions[<int>steps.MERGE] = merge_planes
 
 exported = PyCapsule_New(&kernels, "sslice._kernels", NULL)

@@ -20,6 +20,7 @@ cdef enum Kernel:
     PICKED
     PLANES
     SPLIT
+    MERGE
     KERNEL_COUNT
 
 cdef enum Number:

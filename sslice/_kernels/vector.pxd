@@ -80,7 +80,7 @@ cdef extern from "vector.h" nogil:
     void store_halves(char* target, F32s v)  # half a vector
 
     Vector i32_to_f32(Vector v)
-    Vector round_f32(F32s v)  # for as_bytes and as_shorts only
+    Vector round_f32(F32s v)  # only the low 16 bits of a lane are the rounded value
     Vector f32_to_i32(Vector v)  # rounds and saturates, and NaN gives 0
     Vector f64_to_i64(Vector v)  # of whole numbers within range
     Vector f64_to_u64(Vector v)

@@ -3,7 +3,7 @@
 # A tile has every plane of its pixels. Tap `t` of output vector `v` of plane `p` is `pattern.taps[v * planes
 # + p][t]`, and the planes' taps load the same bytes. Small integers may become float32 or float16 on the way.
 
-from sslice._kernels.convert.stretch cimport Stretch, seek, splat, start_stretch
+from sslice._kernels.convert.stretch cimport Stretch, float_coefficient, seek, start_stretch
 from sslice._kernels.floats cimport to_float16
 from sslice._kernels.loop cimport LINE, OFFSET, SCALE, Axis
 from sslice._kernels.plan.job cimport STREAMED_TILE
@@ -41,8 +41,8 @@ cdef struct Splitting:
 cdef struct Splitter:
     Vector tables[MAX_SPLIT][MAX_SPLIT]  # By plane, then by load.
     Py_ssize_t offsets[MAX_SPLIT][2]
-    Vector scales[MAX_SPLIT]
-    Vector biases[MAX_SPLIT]
+    F32s scales[MAX_SPLIT]
+    F32s biases[MAX_SPLIT]
     int shift
     Py_ssize_t plane_stride  # In the target.
 
@@ -60,7 +60,7 @@ cdef inline F32s scaled_plane(
     cdef Vector lanes = pick_alike(pixels, held.tables[plane][number], held.tables[0][0])
     if form.is_signed:
         lanes = <Vector>(<I32s>lanes >> held.shift)
-    return <F32s>i32_to_f32(lanes) * <F32s>held.scales[plane] + <F32s>held.biases[plane]
+    return <F32s>i32_to_f32(lanes) * held.scales[plane] + held.biases[plane]
 
 
 cdef inline void split_block(
@@ -106,12 +106,8 @@ cdef inline void hold_pattern(Splitting form, Splitter* held, const Tile* tile) 
         if converts:
             start_stretch(&stretch, tile, 1)
             seek(&stretch, tile, 0, tile.position + plane * plane_positions)
-            held.scales[plane] = <Vector>(<F32s>zeros() + <float>1)
-            held.biases[plane] = <Vector>-<F32s>zeros()
-            if stretch.values[SCALE]:
-                held.scales[plane] = splat(False, stretch.values[SCALE])
-            if stretch.values[OFFSET]:
-                held.biases[plane] = splat(False, stretch.values[OFFSET])
+            held.scales[plane] = float_coefficient(&stretch, SCALE)
+            held.biases[plane] = float_coefficient(&stretch, OFFSET)
 
 
 cdef inline void split_rows(Splitting form, const Tile* tile) noexcept nogil:

@@ -4,11 +4,11 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdint cimport uint32_t, uint64_t
 
 from sslice._kernels.lines cimport Lines
-from sslice._kernels.loop cimport Axis, Broadcast
+from sslice._kernels.loop cimport SCALE, Axis, Broadcast
 from sslice._kernels.plan.tables cimport Pattern
 from sslice._kernels.steps cimport coefficient_size
 from sslice._kernels.tile cimport Tile
-from sslice._kernels.vector cimport VECTOR, U32s, U64s, Vector, zeros
+from sslice._kernels.vector cimport VECTOR, F32s, U32s, U64s, Vector, zeros
 
 cdef enum:
     BLOCK = VECTOR  # The elements that the loop holds in registers at once.
@@ -41,6 +41,13 @@ cdef inline Vector splat(bint wide, const char* value) noexcept nogil:
     if wide:
         return <Vector>(<U64s>zeros() + (<const uint64_t*>value)[0])
     return <Vector>(<U32s>zeros() + (<const uint32_t*>value)[0])
+
+
+cdef inline F32s float_coefficient(const Stretch* stretch, int which) noexcept nogil:
+    """A stretch's one scale or offset in every lane, or else one that changes nothing, not even a -0."""
+    if stretch.values[which]:
+        return <F32s>splat(False, stretch.values[which])
+    return <F32s>zeros() + <float>1 if which == SCALE else -<F32s>zeros()
 
 
 cdef inline void start_stretch(Stretch* stretch, const Tile* tile, Py_ssize_t count) noexcept nogil:

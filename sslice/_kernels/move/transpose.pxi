@@ -63,6 +63,12 @@ cdef inline void zip_all(int item, const Vector* before, Vector* after) noexcept
         after[2 * i + 1] = zip_high(before[i], before[i + half], item)
 
 
+cdef inline Vector pack_slots(int item, int width, Vector slots) noexcept nogil:
+    """Close the gaps between the items of 3 or 6 bytes in the first `width` bytes."""
+    cdef Vector lanes = pick(zeros(), slots, load(spreadings[item // 6].pack))
+    return permute_words(lanes, load(join_lanes)) if width > LANE else lanes
+
+
 cdef inline void transpose_patch(
     int item, int width, bint at_end, const char* source, Py_ssize_t source_stride, char* target,
     Py_ssize_t target_stride,
@@ -93,8 +99,7 @@ cdef inline void transpose_patch(
     for i in range(n):
         row = even[i] if slot == 1 or slot == 4 else odd[i]
         if slot != item:
-            row = pick(zeros(), row, load(tables.pack))
-            row = permute_words(row, load(join_lanes)) if width > LANE else row
+            row = pack_slots(item, width, row)
         if width == VECTOR and slot == item:
             store(target + i * target_stride, row)
         else:

@@ -5,7 +5,7 @@ them. The bound on the stage, in rules.pxd, is checked in every build.
 """
 
 from sslice._kernels.checks cimport add_overflows, multiply_overflows
-from sslice._kernels.loop cimport LANE, MAX_AXES, Loop, magnitude
+from sslice._kernels.loop cimport LANE, MAX_AXES, Axis, Loop, magnitude
 from sslice._kernels.plan.job cimport MAX_FOLDED, MAX_STEPS, STAGE_BYTES, Tiling, slot_of
 from sslice._kernels.plan.tables cimport (
     MAX_GROUP,
@@ -25,6 +25,7 @@ from sslice._kernels.steps cimport (
     GATHER_GROUPS,
     GATHER_LISTED,
     JOINED,
+    MERGE,
     PICKED,
     PLANES,
     SCATTER_GROUPS,
@@ -68,6 +69,8 @@ cdef const char* find_fault(const Job* job, const Machine* machine) noexcept nog
         return "the coefficients change within a picked row"
     if kernel == PLANES and not planes_fit(job, machine):
         return "the converted planes do not fit their buffer, or their coefficients change within a row"
+    if kernel == MERGE and not can_merge(job, machine):
+        return "the planes do not fill a lane or a block, or their coefficients change within a row"
     if kernel == SPLIT and not can_split(job):
         return "the planes are too many to split, or their coefficients change within a tile"
     if (kernel in (GATHER_GROUPS, GATHER_LISTED) or has_listed_targets(plan)) and not group_fits(job):
@@ -212,6 +215,15 @@ cdef bint planes_fit(const Job* job, const Machine* machine) noexcept nogil:
     if taps.first < 0 or taps.end > (planes - 1) * pitch + job.plan.table.pattern.items * size:
         return False
     return planes_are_constant(&job.loop.broadcast, planes, job.loop.axes[0].count)
+
+
+cdef bint can_merge(const Job* job, const Machine* machine) noexcept nogil:
+    cdef Axis columns = job.loop.axes[0]
+    if not machine.permutes or job.elements not in (3, 4) or not columns_are_dense(job):
+        return False
+    if columns.source != 4 or job.columns.least * 4 < machine.vector:
+        return False
+    return planes_are_constant(&job.loop.broadcast, job.elements, columns.count)
 
 
 cdef bint can_split(const Job* job) noexcept nogil:

@@ -11,7 +11,7 @@ from sslice._kernels.plan.job cimport (
     Tiling,
     Traits,
 )
-from sslice._kernels.steps cimport LONG_REPEAT, PICKED, PLANES
+from sslice._kernels.steps cimport LONG_REPEAT, MERGE, PICKED, PLANES
 
 cdef enum:
     CACHE_WAYS = 8  # The lines that one set of the L1 cache holds, on the CPUs that have the fewest.
@@ -104,7 +104,7 @@ cdef inline bint suits(const KernelPlan* plan, const Loop* loop) noexcept nogil:
         return suits_split(plan, loop)
     if plan.steps[0].kernel == PICKED and not rows_are_constant(&loop.broadcast, elements * columns.count):
         return False
-    if plan.steps[0].kernel == PLANES and not planes_are_constant(&loop.broadcast, parts, columns.count):
+    if plan.steps[0].kernel in (PLANES, MERGE) and not planes_are_constant(&loop.broadcast, parts, columns.count):
         return False
     if required.long_source_runs != (elements >= required.first_run or columns.count == 1):
         return False
