@@ -77,11 +77,11 @@ cdef inline bint should_stream(
 
 
 cdef inline bint should_prefetch(const Loop* loop, const Usage* usage, const Machine* machine) noexcept nogil:
-    """Within half of the cache, prefetching what the CPU would costs about as much as it saves."""
+    """The source may have left the cache since it was written. Prefetching is nearly free if it has not."""
     cdef double traffic = usage.traffic.read + usage.traffic.written
     if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and not usage.listed_sources:
         return False  # Most prefetches would run off the end of the loop.
-    return usage.cold or 2 * traffic > machine.cache or (traffic > NEAR_BYTES and jumps(loop))
+    return usage.cold or traffic > min(<Py_ssize_t>NEAR_BYTES, machine.cache // 2) or jumps(loop)
 
 
 cdef inline int shortest_run(const Step* step, const Machine* machine) noexcept nogil:
