@@ -100,14 +100,14 @@ cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
         if try_interleaving(schedule, may_wait):
             return 0
         list_starts(schedule)
+        if batch.backward and try_pasting_columns(schedule, may_wait):
+            return 0
         choose_bands(schedule)
     if not schedule.bands.count:
         divide_boxes(schedule)
     rehearse(schedule)
     plan_fallbacks(schedule)
 
-    if batch.backward and suits_pasted_columns(schedule):
-        return paste_as_columns(schedule, may_wait)
     if schedule.bands.count:
         return runner.run(copy_bands, schedule, schedule.bands.count, schedule.cost, may_wait)
     if suits_columns(schedule):

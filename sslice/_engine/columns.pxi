@@ -5,10 +5,12 @@
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
+from sslice._engine.copying cimport rehearse
 from sslice._engine.finishing cimport coefficient_at
 from sslice._engine.frame cimport Frame, Place
 from sslice._engine.running cimport plan_and_check, run_job, run_job_in_order
 from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan, new_shared_plan
+from sslice._engine.view cimport count_elements
 from sslice._kernels.loop cimport (
     OFFSET,
     SCALE,
@@ -22,7 +24,7 @@ from sslice._kernels.loop cimport (
     start_loop,
 )
 from sslice._kernels.plan.job cimport Usage
-from sslice._kernels.plan.tables cimport MAX_GROUP_BYTES
+from sslice._kernels.plan.tables cimport MAX_GROUP, MAX_GROUP_BYTES
 from sslice._kernels.tile cimport Addresses
 
 cdef enum:
@@ -30,7 +32,8 @@ cdef enum:
     LISTED_BYTES = 2 << 10  # So is a box with more bytes.
     # A box that is converted passes through the stage, which pays only up to this size.
     CONVERTED_BYTES = 512
-    PASTED_BYTES = 256  # A paste must keep to one thread, which pays only under this size.
+    # A paste must keep to one thread, which pays only under this size. Such a box's parts fit any group.
+    PASTED_BYTES = MAX_GROUP
     COPIED_TWICE_BYTES = 64  # If many boxes must be copied again, only those up to this size gain.
     FEW_MARKED = 8  # Fewer than one box in this many are few.
     PLAIN_BOXES = 16  # This many plain boxes pay for a second pass over the others.
@@ -134,16 +137,6 @@ cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
     return 0
 
 
-cdef inline bint suits_pasted_columns(const Schedule* schedule) noexcept:
-    """Adding single points to a histogram or a heat map gains 5 times."""
-    if not schedule.plain.job or schedule.marks or schedule.frame.numbering_count > 1:
-        return False
-    cdef Loop box
-    build_box_loop(&box, schedule)
-    cdef Py_ssize_t parts = count_items(&box)
-    return parts <= LISTED_PARTS and parts * max(box.item, box.target_item) < PASTED_BYTES
-
-
 cdef int paste_as_columns(Schedule* schedule, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef const Geometry* box = plain_geometry(schedule)
@@ -167,3 +160,16 @@ cdef int paste_as_columns(Schedule* schedule, bint may_wait) except -1:
     end_broadcast(&loop.broadcast)
     plan_columns(columns, schedule)
     return run_job_in_order(&columns.job, &addresses, may_wait)
+
+
+cdef inline bint try_pasting_columns(Schedule* schedule, bint may_wait) except -1:
+    """Adding single points to a histogram or a heat map gains 3 times, and 15 with a conversion."""
+    cdef const Batch* batch = schedule.frame.batch
+    cdef Py_ssize_t size = max(batch.recipes.source_size, batch.recipes.target_size)
+    if schedule.marks or schedule.frame.numbering_count > 1:
+        return False
+    if count_elements(&batch.packed) // batch.count * size >= PASTED_BYTES:
+        return False
+    rehearse(schedule)
+    paste_as_columns(schedule, may_wait)
+    return True

@@ -98,11 +98,12 @@ cdef inline bint is_sequence(value) except -1:
 
 
 cdef inline bint all_within(PerBox begins, Py_ssize_t count, int64_t first, int64_t last) noexcept:
-    """The usual case, in a loop with no branch."""
-    cdef uint64_t furthest = 0
+    """The usual case, in a loop with no branch. A begin outside `first:last` makes a number negative."""
+    cdef uint64_t begin, signs = 0
     for box in range(count):
-        furthest = max(furthest, <uint64_t>value_of(begins, box) - <uint64_t>first)
-    return first <= last and furthest <= <uint64_t>last - <uint64_t>first
+        begin = value_of(begins, box)
+        signs |= (begin - first) | (last - begin)
+    return first <= last and <int64_t>signs >= 0
 
 
 cdef inline bint all_near_bounds(
