@@ -4,7 +4,7 @@ cimport numpy as cnp
 from sslice._calls.buffers cimport ArrayKind
 from sslice._engine.finishing cimport CoefficientStrides, Recipe, Request
 from sslice._engine.view cimport View
-from sslice._kernels.steps cimport Clip, Number
+from sslice._kernels.steps cimport Conversion, Number
 
 
 @cython.final
@@ -25,7 +25,7 @@ cdef class Arithmetic:
     cdef int write_recipe(self, Recipe* recipe, cnp.dtype source, cnp.dtype wanted, const View* out) except -1
     cdef int write_coefficient(self, Recipe* recipe, int which, values, const View* out) except -1
     cdef const char* in_work_type(self, cnp.ndarray array, Number work, const View* out) except NULL
-    cdef int write_clip(self, Clip* clip, bint doubles) except -1
+    cdef int write_clip(self, Conversion* conversion) except -1
     cdef const CoefficientStrides* find_strides(
         self, CoefficientStrides* strides, const View* result
     ) except? NULL

@@ -5,7 +5,7 @@ Reading may run Python code, so it comes before the operands are located. Writin
 
 cimport cython
 from libc.math cimport INFINITY, nextafter, nextafterf
-from libc.stdint cimport int64_t, uint64_t
+from libc.stdint cimport int16_t, int64_t, uint64_t
 
 from sslice._calls.buffers cimport TORCH
 from sslice._calls.operands cimport Located, locate
@@ -22,7 +22,7 @@ from sslice._indexing.select cimport broadcasts_to, shape_tuple
 from sslice._interop cimport pytorch
 from sslice._kernels.checks cimport int128
 from sslice._kernels.loop cimport OFFSET, SCALE
-from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT128, Real, WideInteger
+from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT16, INT128, UINT16, Clip, Real, WideInteger
 
 import numpy as np
 
@@ -37,6 +37,7 @@ cdef extern from "numpy/arrayobject.h":
 cdef object NumpyFloat = np.floating
 cdef object NumpyInteger = np.integer
 cdef tuple SCALARS = (int, float, bytes, np.generic)
+cdef object LARGEST_SHIFT = 2**15 - 2**8
 cdef object WORD = 2**64
 cdef object EXACT_LIMIT = 2**126  # Exact arithmetic takes coefficients under this, in 128 bits.
 
@@ -105,7 +106,7 @@ cdef class Arithmetic:
         if self.offset is not None:
             self.write_coefficient(recipe, OFFSET, self.offset, out)
         if self.request.clips and recipe.finish.conversion.clips:
-            self.write_clip(&recipe.finish.conversion.clip, recipe.finish.conversion.work == FLOAT64)
+            self.write_clip(&recipe.finish.conversion)
         return 0
 
     cdef int write_coefficient(self, Recipe* recipe, int which, values, const View* out) except -1:
@@ -120,6 +121,8 @@ cdef class Arithmetic:
             (<float*>number)[0] = <float><double>values
         elif work == FLOAT64:
             (<double*>number)[0] = values
+        elif work == INT16:
+            (<int16_t*>number)[0] = (<int16_t*>number)[1] = values  # It is loaded as a pair.
         elif abs(values) < EXACT_LIMIT:
             (<uint64_t*>number)[0] = values % WORD
             recipe.finish.conversion.exact[which] = WideInteger(False, values // WORD)
@@ -152,10 +155,15 @@ cdef class Arithmetic:
         self.copies = (copy, self.copies)
         return copy.data
 
-    cdef int write_clip(self, Clip* clip, bint doubles) except -1:
+    cdef int write_clip(self, Conversion* conversion) except -1:
+        cdef Clip* clip = &conversion.clip
+        cdef bint doubles = conversion.work == FLOAT64
         cdef double low = -INFINITY if self.low is None else as_double(self.low)
         cdef double high = INFINITY if self.high is None else as_double(self.high)
         cdef double least = nextafter(0, 1) if doubles else nextafterf(0, 1)
+        # Such a clip, as (0, 255) for uint8, changes nothing, and would rule out the quickest kernels.
+        if conversion.target <= UINT16 and low <= conversion.lowest and conversion.highest <= high:
+            conversion.clips = False
         clip.low = as_real(low, doubles)
         clip.high = as_real(high, doubles)
         # With one end, np.clip is a maximum or a minimum, which gives the end itself for either zero.
@@ -280,6 +288,9 @@ cdef Arithmetic new_arithmetic(dtype, scale, offset, clip):
     arithmetic.offset = read_reals(offset, "offset")
     arithmetic.request.scales = scale is not None or offset is not None
     arithmetic.request.is_integral = is_integral(arithmetic.scale) and is_integral(arithmetic.offset)
+    arithmetic.request.shifts = (
+        scale is None and type(arithmetic.offset) is int and abs(arithmetic.offset) <= LARGEST_SHIFT
+    )
     if clip is not None:
         arithmetic.read_clip(clip)
     cdef Arithmetic cast = <Arithmetic>CASTS.get(dtype) if type(dtype) is type else None

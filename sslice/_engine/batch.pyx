@@ -28,7 +28,7 @@ from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport own_frame
 from sslice._kernels.dispatch cimport planner
 from sslice._kernels.loop cimport LINE, Loop, extend_loop, magnitude, start_loop
-from sslice._kernels.plan.job cimport NEAR_BYTES, Usage, is_past_the_cache
+from sslice._kernels.plan.job cimport NEAR_BYTES, NOT_LISTED, OUTER_SOURCES, Usage, is_past_the_cache
 from sslice._kernels.plan.rules cimport fits_stage
 from sslice._kernels.scratch cimport ScratchSpace
 
@@ -100,7 +100,7 @@ cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
         if try_interleaving(schedule, may_wait):
             return 0
         list_starts(schedule)
-        if batch.backward and try_pasting_columns(schedule, may_wait):
+        if try_pasting_columns(schedule, may_wait) or try_transposing_columns(schedule, may_wait):
             return 0
         choose_bands(schedule)
     if not schedule.bands.count:
@@ -111,7 +111,7 @@ cdef inline int run_schedule(Schedule* schedule, bint may_wait) except -1:
     if schedule.bands.count:
         return runner.run(copy_bands, schedule, schedule.bands.count, schedule.cost, may_wait)
     if suits_columns(schedule):
-        copy_as_columns(schedule, may_wait)
+        copy_as_columns(schedule, OUTER_SOURCES, may_wait)
         if not schedule.marks:  # Otherwise the marked boxes are still to be copied, in turn.
             return 0
     return runner.run(copy_in_turn, schedule, count_units(schedule), schedule.cost, may_wait)
@@ -245,8 +245,7 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
         overlaps=False,
         shifted=False,
         assembles=has_margins(batch.padding),
-        listed_sources=False,
-        listed_targets=False,
+        listed=NOT_LISTED,
         joined=NULL,
     )
 

@@ -15,7 +15,7 @@ from sslice._kernels.loop cimport Loop
 from sslice._kernels.plan.job cimport SPARE_BYTES, STAGE_BYTES, Job, KernelPlan, Machine
 from sslice._kernels.plan.rules cimport Reach, find_fault, reach_of_item, reach_of_taps
 from sslice._kernels.scratch cimport ScratchSpace, spare_room
-from sslice._kernels.steps cimport GATHER_LISTED, JOINED, SCATTER_LISTED, SUM_LISTED
+from sslice._kernels.steps cimport GATHER_LISTED, JOINED, SCATTER_LISTED, SUM_LISTED, TRANSPOSE_LISTED
 from sslice._kernels.tile cimport Addresses, PaddedBox, PaddedShape, Series, move_to_box
 from sslice._runtime.memory cimport allocate
 
@@ -219,7 +219,7 @@ cdef void check_walk(
     cdef Reach spare = spare_span(addresses)
     if job.plan.steps[0].kernel == JOINED:
         check_joined_reads(job, addresses)
-    elif job.plan.steps[0].kernel == GATHER_LISTED:
+    elif job.plan.steps[0].kernel in (GATHER_LISTED, TRANSPOSE_LISTED):
         for column in range(job.loop.axes[0].count):
             check_read(moved(read, <const char*>addresses.starts[column]))
     elif read.first < spare.end and spare.first < read.end:

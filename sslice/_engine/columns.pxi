@@ -12,6 +12,8 @@ from sslice._engine.running cimport plan_and_check, run_job, run_job_in_order
 from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan, new_shared_plan
 from sslice._engine.view cimport count_elements
 from sslice._kernels.loop cimport (
+    LANE,
+    LINE,
     OFFSET,
     SCALE,
     Axis,
@@ -23,7 +25,7 @@ from sslice._kernels.loop cimport (
     is_dense,
     start_loop,
 )
-from sslice._kernels.plan.job cimport Usage
+from sslice._kernels.plan.job cimport INNER_SOURCES, OUTER_SOURCES, OUTER_TARGETS, Listed, Usage
 from sslice._kernels.plan.tables cimport MAX_GROUP, MAX_GROUP_BYTES
 from sslice._kernels.tile cimport Addresses
 
@@ -32,8 +34,7 @@ cdef enum:
     LISTED_BYTES = 2 << 10  # So is a box with more bytes.
     # A box that is converted passes through the stage, which pays only up to this size.
     CONVERTED_BYTES = 512
-    # A paste must keep to one thread, which pays only under this size. Such a box's parts fit any group.
-    PASTED_BYTES = MAX_GROUP
+    PASTED_BYTES = 512  # A paste must keep to one thread, which pays only up to this size.
     COPIED_TWICE_BYTES = 64  # If many boxes must be copied again, only those up to this size gain.
     FEW_MARKED = 8  # Fewer than one box in this many are few.
     PLAIN_BOXES = 16  # This many plain boxes pay for a second pass over the others.
@@ -94,30 +95,34 @@ cdef inline void hide_marked_boxes(Schedule* schedule) noexcept:
 
 
 cdef SharedPlan* new_columns(Schedule* schedule) except NULL:
-    """A job whose loop is a box's, inside one more axis for the boxes. Both its strides are still 0."""
+    """A job with the loop of one box so far."""
     cdef SharedPlan* columns = new_shared_plan(&schedule.plans)
     if not columns:
         raise MemoryError()
-    cdef Loop* loop = &columns.job.loop
     columns.geometry.recipe = NULL  # No piece may take this plan for its own.
-    build_box_loop(loop, schedule)
-    loop.axes[loop.ndim] = Axis(schedule.frame.batch.count, 0, 0)
-    loop.ndim += 1
+    build_box_loop(&columns.job.loop, schedule)
     return columns
 
 
-cdef int plan_columns(SharedPlan* columns, const Schedule* schedule) except -1:
+cdef inline void add_box_axis(Loop* loop, Listed listed, Axis boxes) noexcept:
+    cdef int place = 0 if listed == INNER_SOURCES else loop.ndim
+    for i in range(loop.ndim, place, -1):
+        loop.axes[i] = loop.axes[i - 1]
+    loop.axes[place] = boxes
+    loop.ndim += 1
+
+
+cdef int plan_columns(SharedPlan* columns, const Schedule* schedule, Listed listed) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef Usage usage = schedule.usage
     usage.pieces = 1
     usage.divided = not batch.backward
-    usage.listed_sources = not batch.backward
-    usage.listed_targets = batch.backward
+    usage.listed = listed
     plan_and_check(&columns.plan, &columns.job, &batch.recipes.finish, &usage)
     return 0
 
 
-cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
+cdef int copy_as_columns(Schedule* schedule, Listed listed, bint may_wait) except -1:
     cdef const Batch* batch = schedule.frame.batch
     cdef Addresses addresses
     if schedule.marks:
@@ -129,9 +134,9 @@ cdef int copy_as_columns(Schedule* schedule, bint may_wait) except -1:
 
     cdef SharedPlan* columns = new_columns(schedule)
     cdef Loop* loop = &columns.job.loop
-    loop.axes[loop.ndim - 1].target = column_stride(&schedule.frame)
+    add_box_axis(loop, listed, Axis(batch.count, 0, column_stride(&schedule.frame)))
     build_broadcast(&loop.broadcast, &addresses, &batch.packed, batch.recipes, batch.coefficient_strides)
-    plan_columns(columns, schedule)
+    plan_columns(columns, schedule, listed)
     run_job(&columns.job, &addresses, may_wait)
     schedule.plain.are_done = True
     return 0
@@ -152,13 +157,13 @@ cdef int paste_as_columns(Schedule* schedule, bint may_wait) except -1:
 
     cdef SharedPlan* columns = new_columns(schedule)
     cdef Loop* loop = &columns.job.loop
-    loop.axes[loop.ndim - 1].source = step.packed
+    add_box_axis(loop, OUTER_TARGETS, Axis(batch.count, step.packed, 0))
     for i in range(box.ndim):
         axis = box.axes[i]
         extend_broadcast(&loop.broadcast, axis.count, axis.coefficients[SCALE], axis.coefficients[OFFSET])
     extend_broadcast(&loop.broadcast, batch.count, step.coefficients[SCALE], step.coefficients[OFFSET])
     end_broadcast(&loop.broadcast)
-    plan_columns(columns, schedule)
+    plan_columns(columns, schedule, OUTER_TARGETS)
     return run_job_in_order(&columns.job, &addresses, may_wait)
 
 
@@ -166,10 +171,30 @@ cdef inline bint try_pasting_columns(Schedule* schedule, bint may_wait) except -
     """Adding single points to a histogram or a heat map gains 3 times, and 15 with a conversion."""
     cdef const Batch* batch = schedule.frame.batch
     cdef Py_ssize_t size = max(batch.recipes.source_size, batch.recipes.target_size)
-    if schedule.marks or schedule.frame.numbering_count > 1:
+    if not batch.backward or schedule.marks or schedule.frame.numbering_count > 1:
         return False
-    if count_elements(&batch.packed) // batch.count * size >= PASTED_BYTES:
+    elements = count_elements(&batch.packed) // batch.count
+    if elements > MAX_GROUP or elements * size > PASTED_BYTES:
         return False
     rehearse(schedule)
     paste_as_columns(schedule, may_wait)
+    return True
+
+
+cdef inline bint try_transposing_columns(Schedule* schedule, bint may_wait) except -1:
+    """Many planes become pixels, or a table's columns its rows. Stacking 40 columns gains 2.5 times."""
+    cdef const Frame* frame = &schedule.frame
+    cdef const Batch* batch = frame.batch
+    cdef Py_ssize_t size = batch.recipes.source_size
+    if batch.backward or schedule.marks or not schedule.starts or size > 8 or size & (size - 1):
+        return False
+    if column_stride(frame) != batch.packed.itemsize or batch.count * size < LANE:
+        return False
+    given = frame.axes[0].given
+    if not frame.kept or given.stride.values[0] != size or given.length.values[0] * size < LINE:
+        return False
+    if frame.axes[0].target < batch.count * batch.packed.itemsize:
+        return False
+    rehearse(schedule)
+    copy_as_columns(schedule, INNER_SOURCES, may_wait)
     return True

@@ -18,6 +18,7 @@ cdef struct Interval:
 # What a call asks to have done to each element, whatever the dtypes are.
 cdef struct Request:
     bint scales  # It has a scale or an offset.
+    bint shifts  # It has only an offset, which is one integer that a byte can be moved by within int16.
     bint clips
     bint is_integral  # The scale, the offset and the ends of the clip are integers, or left out.
     Interval integral_clip  # Set if it clips, and is integral.

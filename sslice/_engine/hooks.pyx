@@ -21,12 +21,14 @@ cdef dict KERNEL_NAMES = {
     steps.SHUFFLE: "shuffle",
     steps.JOINED: "joined",
     steps.TRANSPOSE: "transpose",
+    steps.TRANSPOSE_LISTED: "listed-transpose",
     steps.SUM: "sum",
     steps.SUM_LISTED: "listed-sum",
     steps.CONVERT: "convert",
     steps.PICKED: "picked",
     steps.PLANES: "planes",
     steps.SPLIT: "split",
+    steps.TURN_AND_SPLIT: "turn-and-split",
     steps.MERGE: "merge",
 }
 

@@ -13,7 +13,7 @@ from sslice._engine.traffic cimport (
 )
 from sslice._engine.view cimport count_elements
 from sslice._kernels.loop cimport OFFSET, SCALE, Loop
-from sslice._kernels.plan.job cimport Job, KernelPlan, Usage, needs_no_plan
+from sslice._kernels.plan.job cimport NOT_LISTED, Job, KernelPlan, Usage, needs_no_plan
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.steps cimport Finish
 from sslice._kernels.tile cimport Addresses, suits_memcpy
@@ -88,8 +88,7 @@ cdef inline int run_loop(
         overlaps=overlap != APART,
         shifted=overlap == SHIFTED,
         assembles=False,
-        listed_sources=False,
-        listed_targets=False,
+        listed=NOT_LISTED,
         joined=NULL,
     )
     plan_and_check(&plan, job, finish, &usage)

@@ -13,6 +13,7 @@ cdef enum Kernel:
     SHUFFLE
     JOINED
     TRANSPOSE
+    TRANSPOSE_LISTED
     ELEMENTWISE
     SUM
     SUM_LISTED
@@ -20,6 +21,7 @@ cdef enum Kernel:
     PICKED
     PLANES
     SPLIT
+    TURN_AND_SPLIT
     MERGE
     KERNEL_COUNT
 

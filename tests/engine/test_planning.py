@@ -58,7 +58,11 @@ PLANES = blank((3, 120, 160), "f4")
         (PIXELS.transpose(2, 0, 1), {"dtype": "f2", "scale": 2}, "split", "items convert"),
         (PIXELS.transpose(2, 0, 1), {"dtype": "i1", "scale": 2}, "picked", "items convert"),
         (blank((4000, 2), "i2")[:, 0], {"dtype": "f4"}, "picked", "items convert"),
-        (PLANES.transpose(1, 2, 0), {"dtype": "u1", "scale": 255}, "planes", "items convert"),
+        (PLANES.transpose(1, 2, 0), {"dtype": "i2", "scale": 255}, "planes", "items convert"),
+        (PLANES.transpose(1, 2, 0), {"dtype": "u1", "scale": 255}, "merge", "items convert"),
+        (PLANES.transpose(1, 2, 0), {"dtype": "u1", "clip": (0, 255)}, "merge", "items convert"),
+        (PIXELS.astype("f4").transpose(2, 0, 1), {"scale": 2}, "split", "items convert"),
+        (np.rot90(PIXELS).transpose(2, 0, 1), {"dtype": "f4"}, "turn-and-split", "items convert"),
         (blank((100, 100), "i1").T, {"dtype": "f4"}, "transpose convert", "transpose convert"),
         (blank(4000, ">i2"), {"dtype": ">f4"}, "swap convert swap", "swap convert swap"),
     ],
@@ -72,7 +76,7 @@ def test_the_kernels_of_a_copy(planned, view, keywords, steps, basic_steps):
     ("nbytes", "tiles", "offered", "prefetching", "streaming"),
     [
         (4096, 1, False, False, False),
-        (MIB // 2, 32, True, False, False),
+        (MIB // 4, 16, True, False, False),
         (2 * MIB, 128, True, True, False),
         (4 * MIB, 256, True, True, STREAMS),
     ],
@@ -122,6 +126,21 @@ def test_a_crop_plans_once_for_each_kind_of_box(planned, count):
 def test_tiny_boxes_are_columns(planned, size, keywords, steps):
     (job,) = planned(sslice.crop, blank((500, 16), "f4"), np.arange(100), size, **keywords)
     assert job["steps"] == steps
+
+
+@pytest.mark.parametrize(
+    ("keywords", "steps"),
+    [({}, "listed"), ({"add": True}, "listed-sum"), ({"scale": 2, "add": True}, "convert listed-sum")],
+)
+def test_tiny_boxes_are_pasted_as_columns(planned, keywords, steps):
+    boxes, out = blank((100, 3), "f4"), blank(500, "f4")
+    (job,) = planned(sslice.paste, boxes, np.arange(100), 3, out=out, **keywords)
+    assert job["steps"] == steps
+
+
+def test_a_join_of_many_planes_is_one_transpose(planned):
+    (job,) = planned(sslice.stack, list(blank((40, 1000), "f4")), -1)
+    assert job["steps"] == "listed-transpose"
 
 
 @pytest.mark.skipif(not PERMUTES, reason="needs a byte permute")

@@ -1,7 +1,7 @@
 # The conversion's inner loop: load a block, multiply, add, clip, and store it.
 
 from sslice._kernels.checks cimport expected
-from sslice._kernels.convert.stretch cimport BLOCK, NARROW, WIDE, Runs, Stretch, splat
+from sslice._kernels.convert.stretch cimport BLOCK, NARROW, SLIM, WIDE, Runs, Stretch, splat
 from sslice._kernels.lines cimport Lines, prefetch_lines
 from sslice._kernels.loop cimport OFFSET, SCALE
 from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT16, INT64, NOT_A_NUMBER, Clip, Conversion, Number
@@ -9,6 +9,7 @@ from sslice._kernels.vector cimport (
     VECTOR,
     F32s,
     F64s,
+    I16s,
     I32s,
     Vector,
     i32_to_f32,
@@ -139,6 +140,8 @@ cdef inline void convert_blocks(
             if floats and expected(scaled or form.loading != IN_ORDER, True):
                 apply_coefficient(form, SCALE, block, &stretch, scale, phase)
                 apply_coefficient(form, OFFSET, block, &stretch, offset, phase)
+            for i in range(SLIM if form.work == INT16 and scaled else 0):
+                block[i] = <Vector>(<I16s>block[i] + <I16s>offset)
             if floats and expected(clips, False):
                 apply_clip(wide, &conversion.clip, block)
             if form.adds:

@@ -97,7 +97,7 @@ cdef inline void convert_in(Number work, Arguments given) noexcept nogil:
             return
     if work == FLOAT32 and given.conversion.source == UINT8 and target == FLOAT32:  # Pixels keep their order.
         convert_as(Form(work, IN_ORDER, UINT8, FLOAT32, False, False), given)
-    elif not is_integer(work):  # integers have no coefficients, and a copy for every dtype
+    elif not is_integer(work):  # Integers have no varying coefficients, and a copy for every dtype.
         convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False, False), given)
 
 

@@ -1,4 +1,4 @@
-# Planes of float32 to pixels of uint8, as a model's output becomes an image.
+# Planes of float32 or float16 to pixels of uint8, as a model's output becomes an image.
 #
 # A pixel of three or four bytes fits the lane that each of its floats was in. So shifts put it together, and
 # all the planes are read in one pass.
@@ -6,9 +6,22 @@
 from libc.string cimport memcpy
 
 from sslice._kernels.convert.stretch cimport Stretch, float_coefficient, seek, start_stretch
+from sslice._kernels.floats cimport from_float16
 from sslice._kernels.loop cimport OFFSET, SCALE
 from sslice._kernels.tile cimport Tile
-from sslice._kernels.vector cimport VECTOR, F32s, U32s, Vector, clamp_f32, load, prefetch, round_f32, zeros
+from sslice._kernels.vector cimport (
+    VECTOR,
+    F32s,
+    U32s,
+    Vector,
+    clamp_f32,
+    load,
+    load_part,
+    prefetch,
+    round_f32,
+    store,
+    zeros,
+)
 
 cdef enum:
     MERGED_PIXELS = VECTOR >> 2  # In a block. Each has a lane of 4 bytes.
@@ -21,22 +34,26 @@ cdef struct Merger:
     Py_ssize_t ahead
 
 
-cdef inline void merge_block(int planes, const Merger* held, const char* source, char* target) noexcept nogil:
+cdef inline F32s load_floats(int size, const char* source) noexcept nogil:
+    return <F32s>load(source) if size == 4 else from_float16(load_part(source, VECTOR // 2), 0)
+
+
+cdef inline Vector merge_block(int planes, int size, const Merger* held, const char* source) noexcept nogil:
     cdef U32s lanes = <U32s>zeros()
     cdef F32s values, black = <F32s>zeros(), white = black + <float>255
     for plane in range(planes):
         if held.ahead:
             prefetch(source + held.ahead)
-        values = <F32s>load(source) * held.scales[plane] + held.offsets[plane]
+        values = load_floats(size, source) * held.scales[plane] + held.offsets[plane]
         lanes |= (<U32s>round_f32(clamp_f32(values, black, white)) & 0xFF) << 8 * plane
         source += held.plane_stride
-    cdef Vector pixels = pack_slots(3, VECTOR, <Vector>lanes) if planes == 3 else <Vector>lanes
-    memcpy(target, &pixels, planes * MERGED_PIXELS)
+    return pack_slots(3, VECTOR, <Vector>lanes) if planes == 3 else <Vector>lanes
 
 
-cdef inline void merge_rows(int planes, const Tile* tile) noexcept nogil:
+cdef inline void merge_rows(int planes, int size, const Tile* tile) noexcept nogil:
     """Within a row, each plane has a single coefficient. Its last block steps back to end with it."""
-    cdef Py_ssize_t at, last = tile.columns.count - MERGED_PIXELS
+    cdef Py_ssize_t at, count = tile.columns.count
+    cdef Vector pixels
     cdef Stretch stretch
     cdef Merger held
     held.plane_stride = tile.job.plan.requirements.folded_axes[0].source
@@ -50,14 +67,25 @@ cdef inline void merge_rows(int planes, const Tile* tile) noexcept nogil:
         source = tile.source + row * tile.rows.source
         target = tile.target + row * tile.rows.target
         at = 0
-        while at < last:
-            merge_block(planes, &held, source + 4 * at, target + planes * at)
+        while planes * at + VECTOR <= planes * count:  # The next block overwrites what a vector has to spare.
+            store(target + planes * at, merge_block(planes, size, &held, source + size * at))
             at += MERGED_PIXELS
-        merge_block(planes, &held, source + 4 * last, target + planes * last)
+        while at < count:
+            at = min(at, count - MERGED_PIXELS)
+            pixels = merge_block(planes, size, &held, source + size * at)
+            memcpy(target + planes * at, &pixels, planes * MERGED_PIXELS)
+            at += MERGED_PIXELS
+
+
+cdef inline void merge_by_planes(int size, const Tile* tile) noexcept nogil:
+    if tile.job.elements == 3:
+        merge_rows(3, size, tile)
+    else:
+        merge_rows(4, size, tile)
 
 
 cdef void merge_planes(const Tile* tile) noexcept nogil:
-    if tile.job.elements == 3:
-        merge_rows(3, tile)
+    if tile.step.source_size == 4:
+        merge_by_planes(4, tile)
     else:
-        merge_rows(4, tile)
+        merge_by_planes(2, tile)

@@ -1,16 +1,18 @@
 # Pixels to planes, with each pixel loaded once for all of its planes.
 #
 # A tile has every plane of its pixels. Tap `t` of output vector `v` of plane `p` is `pattern.taps[v * planes
-# + p][t]`, and the planes' taps load the same bytes. Small integers may become float32 or float16 on the way.
+# + p][t]`, and the planes' taps load the same bytes. Small integers may become floats on the way, and
+# float32 may be scaled.
 
 from sslice._kernels.convert.stretch cimport Stretch, float_coefficient, seek, start_stretch
 from sslice._kernels.floats cimport to_float16
 from sslice._kernels.loop cimport LINE, OFFSET, SCALE, Axis
-from sslice._kernels.plan.job cimport STREAMED_TILE
+from sslice._kernels.plan.job cimport STREAMED_TILE, can_be_transposed
 from sslice._kernels.plan.tables cimport MAX_SPLIT, Pattern
-from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, NOT_A_NUMBER, Number
+from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, Number
 from sslice._kernels.tile cimport Tile
 from sslice._kernels.vector cimport (
+    BASIC,
     VECTOR,
     F32s,
     I32s,
@@ -29,13 +31,18 @@ from sslice._kernels.vector cimport (
 cdef enum:
     ALIGNED_PIXEL_BLOCKS = 8  # From this many blocks in a row, aligned stores pay for one more block.
 
+cdef enum Channels:
+    UNCHANGED
+    SCALED_FLOATS
+    UNSIGNED  # These two are integers, which are widened.
+    SIGNED
+
 # The constants that each copy of the loop is compiled for.
 cdef struct Splitting:
     int planes
-    # Of a block. A plain split has this many taps for one vector, and a conversion one for each of two.
-    int loads
-    Number stored  # NOT_A_NUMBER for a plain split.
-    bint is_signed
+    Channels channels
+    int loads  # Of a block. That is one tap for each of two widened vectors, or else all the taps of one.
+    Number stored  # What widened channels become.
 
 # What the loop keeps in registers.
 cdef struct Splitter:
@@ -58,7 +65,7 @@ cdef inline F32s scaled_plane(
     Splitting form, const Splitter* held, int plane, int number, Vector pixels
 ) noexcept nogil:
     cdef Vector lanes = pick_alike(pixels, held.tables[plane][number], held.tables[0][0])
-    if form.is_signed:
+    if form.channels == SIGNED:
         lanes = <Vector>(<I32s>lanes >> held.shift)
     return <F32s>i32_to_f32(lanes) * held.scales[plane] + held.biases[plane]
 
@@ -72,10 +79,12 @@ cdef inline void split_block(
     for number in range(form.loads):
         pixels[number] = load_windows(source, held.offsets[number])
     for plane in range(form.planes):
-        if form.stored == NOT_A_NUMBER:
+        if form.channels < UNSIGNED:
             value = zeros()
             for number in range(form.loads):
                 value = pick(value, pixels[number], held.tables[plane][number])
+            if form.channels == SCALED_FLOATS:
+                value = <Vector>(<F32s>value * held.scales[plane] + held.biases[plane])
             put_vector(streams, target, value)
         else:
             low = scaled_plane(form, held, plane, 0, pixels[0])
@@ -89,7 +98,7 @@ cdef inline void split_block(
 cdef inline void hold_pattern(Splitting form, Splitter* held, const Tile* tile) noexcept nogil:
     cdef const Pattern* pattern = &tile.job.plan.table.pattern
     cdef int axis = tile.job.plan.traits.plane_axis
-    cdef bint converts = form.stored != NOT_A_NUMBER
+    cdef bint widens = form.channels >= UNSIGNED
     cdef Py_ssize_t plane_positions = 1
     cdef Stretch stretch
     held.plane_stride = tile.job.loop.axes[axis].target
@@ -98,12 +107,12 @@ cdef inline void hold_pattern(Splitting form, Splitter* held, const Tile* tile) 
         plane_positions *= tile.job.loop.axes[inner].count
     for plane in range(form.planes):
         for number in range(form.loads):
-            vector = number * form.planes + plane if converts else plane
-            tap = 0 if converts else number
+            vector = number * form.planes + plane if widens else plane
+            tap = 0 if widens else number
             held.tables[plane][number] = load(pattern.taps[vector][tap].table)
             held.offsets[number][0] = pattern.taps[vector][tap].offsets[0]
             held.offsets[number][1] = pattern.taps[vector][tap].offsets[1]
-        if converts:
+        if form.channels != UNCHANGED:
             start_stretch(&stretch, tile, 1)
             seek(&stretch, tile, 0, tile.position + plane * plane_positions)
             held.scales[plane] = float_coefficient(&stretch, SCALE)
@@ -147,32 +156,64 @@ cdef inline void split_rows(Splitting form, const Tile* tile) noexcept nogil:
             split_block(form, False, &held, source + last * columns.source, target + last * columns.target)
 
 
-cdef inline void split_as(int loads, Number stored, bint is_signed, const Tile* tile) noexcept nogil:
+cdef inline void split_as(Channels channels, int loads, Number stored, const Tile* tile) noexcept nogil:
     cdef Py_ssize_t planes = tile.job.loop.axes[tile.job.plan.traits.plane_axis].count
     if planes == 2:
-        split_rows(Splitting(2, loads, stored, is_signed), tile)
+        split_rows(Splitting(2, channels, loads, stored), tile)
     elif planes == 3:
-        split_rows(Splitting(3, loads, stored, is_signed), tile)
+        split_rows(Splitting(3, channels, loads, stored), tile)
     else:
-        split_rows(Splitting(4, loads, stored, is_signed), tile)
+        split_rows(Splitting(4, channels, loads, stored), tile)
 
 
-cdef inline void split_to(Number stored, const Tile* tile) noexcept nogil:
-    if tile.job.plan.conversion.source in (INT8, INT16):
-        split_as(2, stored, True, tile)
+cdef inline void split_by_taps(Channels channels, const Tile* tile) noexcept nogil:
+    cdef int taps = tile.job.plan.table.pattern.taps_per_vector
+    if taps == 2:
+        split_as(channels, 2, FLOAT32, tile)
+    elif taps == 3:
+        split_as(channels, 3, FLOAT32, tile)
     else:
-        split_as(2, stored, False, tile)
+        split_as(channels, 4, FLOAT32, tile)
+
+
+cdef inline void split_by_target(Channels channels, const Tile* tile) noexcept nogil:
+    if tile.job.plan.conversion.target == FLOAT32:
+        split_as(channels, 2, FLOAT32, tile)
+    else:
+        split_as(channels, 2, FLOAT16, tile)
 
 
 cdef void split_pixels(const Tile* tile) noexcept nogil:
-    cdef int taps = tile.job.plan.table.pattern.taps_per_vector
-    if tile.job.plan.computes and tile.job.plan.conversion.target == FLOAT32:
-        split_to(FLOAT32, tile)
-    elif tile.job.plan.computes:
-        split_to(FLOAT16, tile)
-    elif taps == 2:
-        split_as(2, NOT_A_NUMBER, False, tile)
-    elif taps == 3:
-        split_as(3, NOT_A_NUMBER, False, tile)
+    if BASIC:  # It is never planned without a byte permute, and would only take up room.
+        return
+    if not tile.job.plan.computes:
+        split_by_taps(UNCHANGED, tile)
+    elif tile.job.plan.conversion.source == FLOAT32:
+        split_by_taps(SCALED_FLOATS, tile)
+    elif tile.job.plan.conversion.source in (INT8, INT16):
+        split_by_target(SIGNED, tile)
     else:
-        split_as(4, NOT_A_NUMBER, False, tile)
+        split_by_target(UNSIGNED, tile)
+
+
+cdef void turn_and_split(const Tile* tile) noexcept nogil:
+    """The image is also transposed. Whole pixels go to the stage first, which no other step needs."""
+    cdef Axis planes = tile.job.loop.axes[tile.job.plan.traits.plane_axis]
+    cdef Py_ssize_t lowest = min((planes.count - 1) * planes.source, 0), pixel = planes.count * tile.item
+    cdef Tile turning = tile[0], splitting = tile[0]
+    turning.source += lowest
+    turning.target = &tile.addresses.scratch.stage[0]
+    turning.item = pixel
+    turning.columns.target = pixel
+    turning.rows.target = pixel * tile.columns.count
+    turning.streams = False
+    if can_be_transposed(pixel, tile.columns, tile.rows):
+        transpose(&turning)
+    else:
+        move_items(&turning)
+
+    splitting.source = turning.target - lowest
+    splitting.columns.source = turning.columns.target
+    splitting.rows.source = turning.rows.target
+    splitting.ahead = 0
+    split_pixels(&splitting)

@@ -26,6 +26,7 @@ from sslice._kernels.vector cimport (
 
 cdef enum:
     PACKED_LANE = 12  # Items of 3 or 6 bytes fill this much of a lane's slots.
+    LISTED_AHEAD = 4 * LINE  # The CPU does not follow so many columns by itself.
 
 cdef struct Spreading:
     unsigned char spread[2][VECTOR]  # from a lane that starts with the items, and one that ends so
@@ -107,25 +108,29 @@ cdef inline void transpose_patch(
 
 
 cdef inline void transpose_strip(
-    int item, int width, const char* source, Py_ssize_t source_stride, char* target, Axis rows, bint ahead
+    int item, int width, const char* source, Py_ssize_t source_stride, const Py_ssize_t* starts, char* target,
+    Axis rows, bint ahead,
 ) noexcept nogil:
-    """All the rows of `width // slot` columns, one cache line of each column at a time."""
+    """All the rows of `width // slot` columns, one cache line of each column at a time.
+
+    If there are `starts`, they say where each column is, and the stride is 0.
+    """
     cdef char lines[64 * LINE]
     cdef const char* block
     cdef Py_ssize_t i, stride, row, first, count, done = 0
     cdef int slot = slot_of(item)
     cdef int columns = width // slot, patch = LANE // slot
     while done < rows.count:
-        first = min(done, rows.count - patch)
+        first = min(done, rows.count - (LINE // slot if starts else patch))
         count = min(rows.count - first, LINE // slot)
         done = first + count
         block, stride = source + first * item, source_stride
-        if ahead:  # prefetch the next strip
+        for i in range(columns if ahead else 0):  # The next strip, or further along a listed column.
+            prefetch(block + (starts[i] + LISTED_AHEAD if starts else (columns + i) * stride))
+        # Listed lines have no stride between them, and crowded ones would evict each other.
+        if stride % CROWDED_STRIDE == 0 and count * item == LINE:
             for i in range(columns):
-                prefetch(block + (columns + i) * stride)
-        if stride % CROWDED_STRIDE == 0 and count * item == LINE:  # the lines would evict each other
-            for i in range(columns):
-                copy_line(lines + i * LINE, block + i * stride)
+                copy_line(lines + i * LINE, block + (starts[i] if starts else i * stride))
             block, stride = lines, LINE
         for i in range((count + patch - 1) // patch):
             row = min(i * patch, count - patch)
@@ -135,7 +140,9 @@ cdef inline void transpose_strip(
             )
 
 
-cdef inline void transpose_strips(int item, int width, const Tile* tile) noexcept nogil:
+cdef inline void transpose_strips(
+    int item, int width, const Tile* tile, const Py_ssize_t* starts
+) noexcept nogil:
     """The last patch in each direction steps back to end with the tile."""
     cdef Axis columns = tile.columns, rows = tile.rows
     cdef const char* source = tile.source
@@ -149,27 +156,39 @@ cdef inline void transpose_strips(int item, int width, const Tile* tile) noexcep
         column = min(done, columns.count - width // slot_of(item))
         done += width // slot_of(item)
         strip = source + column * columns.source
-        transpose_strip(item, width, strip, columns.source, target + column * item, rows, tile.ahead != 0)
+        listed = starts + column if starts else NULL
+        transpose_strip(
+            item, width, strip, columns.source, listed, target + column * item, rows, tile.ahead != 0
+        )
 
 
-cdef inline void transpose_items(int item, const Tile* tile) noexcept nogil:
+cdef inline void transpose_items(int item, const Tile* tile, const Py_ssize_t* starts) noexcept nogil:
     if VECTOR == LANE or tile.columns.count * slot_of(item) >= VECTOR:
-        transpose_strips(item, VECTOR, tile)
+        transpose_strips(item, VECTOR, tile, starts)
     else:
-        transpose_strips(item, LANE, tile)
+        transpose_strips(item, LANE, tile, starts)
+
+
+cdef void transpose_from(const Tile* tile, const Py_ssize_t* starts) noexcept nogil:
+    if tile.item == 1:
+        transpose_items(1, tile, starts)
+    elif tile.item == 2:
+        transpose_items(2, tile, starts)
+    elif tile.item == 4:
+        transpose_items(4, tile, starts)
+    elif tile.item == 8:
+        transpose_items(8, tile, starts)
+    elif not BASIC and tile.item == 3:
+        transpose_items(3, tile, NULL)
+    elif not BASIC:
+        transpose_items(6, tile, NULL)
 
 
 cdef void transpose(const Tile* tile) noexcept nogil:
     """The tile must be at least a lane long in both directions."""
-    if tile.item == 1:
-        transpose_items(1, tile)
-    elif tile.item == 2:
-        transpose_items(2, tile)
-    elif tile.item == 4:
-        transpose_items(4, tile)
-    elif tile.item == 8:
-        transpose_items(8, tile)
-    elif not BASIC and tile.item == 3:
-        transpose_items(3, tile)
-    elif not BASIC:
-        transpose_items(6, tile)
+    transpose_from(tile, NULL)
+
+
+cdef void transpose_listed(const Tile* tile) noexcept nogil:
+    """Each column must have a whole cache line of items, which need no spreading."""
+    transpose_from(tile, tile.addresses.starts + tile.position % tile.job.loop.axes[0].count)

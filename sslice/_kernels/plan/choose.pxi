@@ -7,13 +7,18 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from sslice._kernels.loop cimport LANE, LINE, Axis, Loop, axis_at, magnitude
 from sslice._kernels.plan.job cimport (
     CROWDED_STRIDE,
+    INNER_SOURCES,
+    NOT_LISTED,
+    OUTER_TARGETS,
     SHORT_ROW,
     STAGE_BYTES,
     TILE_MOVES,
+    TURNED_BYTES,
     KernelPlan,
     Machine,
     Traits,
     Usage,
+    can_be_transposed,
     slot_of,
     takes_passes,
 )
@@ -53,6 +58,8 @@ from sslice._kernels.steps cimport (
     SPLIT,
     SPREAD_GROUPS,
     TRANSPOSE,
+    TRANSPOSE_LISTED,
+    TURN_AND_SPLIT,
     UINT8,
     UINT16,
     Conversion,
@@ -145,27 +152,36 @@ cdef inline void take_pattern(Choice* choice, KernelPlan* plan, Kernel kernel, i
     plan.traits.grain = plan.table.pattern.items
 
 
+cdef inline void take_transpose(Choice* choice, Traits* traits, Py_ssize_t item, Axis rows) noexcept nogil:
+    choice.kernel = TRANSPOSE
+    choice.tile_bytes = STAGE_BYTES
+    choice.needs_stage = rows.target % CROWDED_STRIDE == 0
+    traits.least_columns = (LANE - 1) // <unsigned int>item + 1
+    traits.least_rows = traits.least_columns
+    traits.holds_lines = True
+
+
+cdef inline void take_listed_transpose(Choice* choice, Traits* traits, const Loop* loop) noexcept nogil:
+    """It reads a whole cache line of each column at a time. The engine has checked that the loop suits it."""
+    take_transpose(choice, traits, loop.item, loop.axes[1])
+    choice.kernel = TRANSPOSE_LISTED
+    traits.least_rows = elements_in(LINE, loop.item)
+
+
 cdef inline bint try_transpose(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
     cdef const Loop* loop = question.loop
     cdef Py_ssize_t item = loop.item, slot = slot_of(item)
     cdef int nearest = nearest_in_source(loop, 0)
     cdef Axis columns = loop.axes[0], rows = loop.axes[nearest]
-    if not nearest or not slot or (slot != item and not question.machine.permutes):
+    if not nearest or not can_be_transposed(item, columns, rows) or columns.target != loop.target_item:
         return False
-    if columns.target != loop.target_item or magnitude(rows.source) != item:
-        return False
-    if min(columns.count, rows.count) * item < LANE:
+    if slot != item and not question.machine.permutes:
         return False
     if loop.ndim > 2 and columns.count * rows.count < TILE_MOVES:
         return False
     if question.machine.permutes and columns.count * item == LANE and item > 2:
         return False  # The shuffle needs few enough taps, and writes whole vectors.
-    choice.kernel = TRANSPOSE
-    choice.tile_bytes = STAGE_BYTES
-    choice.needs_stage = rows.target % CROWDED_STRIDE == 0
-    plan.traits.least_columns = (LANE - 1) // <unsigned int>item + 1
-    plan.traits.least_rows = plan.traits.least_columns
-    plan.traits.holds_lines = True
+    take_transpose(choice, &plan.traits, item, rows)
     return True
 
 
@@ -217,39 +233,65 @@ cdef inline bint can_pick(const Finish* finish) noexcept nogil:
     return INT8 <= finish.conversion.source <= UINT16
 
 
+cdef inline bint can_convert_split(const Finish* finish, Py_ssize_t item) noexcept nogil:
+    cdef const Conversion* conversion = &finish.conversion
+    if finish.count > 1 or finish.steps[0].kernel != CONVERT or item != finish.steps[0].source_size:
+        return False
+    if conversion.clips:
+        return False
+    if conversion.source == FLOAT32:
+        return conversion.target == FLOAT32
+    return can_pick(finish) and conversion.target in (FLOAT16, FLOAT32)
+
+
+cdef inline void take_turning(Choice* choice, Traits* traits, Question question) noexcept nogil:
+    """An image that is transposed or rotated as it becomes planes gains 3 to 6 times."""
+    cdef const Loop* loop = question.loop
+    cdef Py_ssize_t pixel = loop.axes[traits.plane_axis].count * loop.item
+    choice.kernel = TURN_AND_SPLIT
+    choice.most_elements = TURNED_BYTES // pixel * elements_in_item(question, 0)
+    choice.tile_bytes = choice.most_elements * (loop.target_item if question.finish.count else 1)
+    traits.least_rows = min((LANE - 1) // pixel + 1, loop.axes[1].count)
+    traits.shares_lines = True
+    traits.holds_lines = True
+
+
 cdef inline bint try_split(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
     """Pixels become planes. Loading each pixel once is 1.3 to 2 times as fast as once for each plane."""
     cdef const Loop* loop = question.loop
     cdef const Finish* finish = question.finish
-    cdef int axis = nearest_in_source(loop, 0), lane = loop.item
+    cdef const Machine* machine = question.machine
+    cdef int axis = nearest_in_source(loop, 0), lane = 4 if finish.count else loop.item
     cdef Axis columns = loop.axes[0], planes = loop.axes[axis]
-    if not axis or not question.machine.permutes or question.items < PATTERN_MOVES or question.usage.overlaps:
+    cdef bint turns = magnitude(columns.source) > LINE, widens = lane > loop.item
+    if not axis or not machine.permutes or question.items < PATTERN_MOVES or question.usage.overlaps:
         return False
-    if planes.count > MAX_SPLIT or columns.target != loop.target_item or magnitude(columns.source) > LINE:
+    if planes.count > MAX_SPLIT or columns.target != loop.target_item or lane > 8 or lane & (lane - 1):
         return False
-    if finish.count:
-        if finish.count > 1 or not can_pick(finish) or loop.item != finish.steps[0].source_size:
-            return False
-        if finish.conversion.clips or finish.conversion.target not in (FLOAT16, FLOAT32):
-            return False
-        if not tiles_are_constant(loop, axis):
-            return False
-        if question.machine.window == question.machine.vector and planes.target < SMALL_PLANE:
-            return False
-        lane = 4
-    elif loop.item > 8 or loop.item & (loop.item - 1):
+    if finish.count and not (can_convert_split(finish, loop.item) and tiles_are_constant(loop, axis)):
         return False
-    if columns.count * lane < (2 if finish.count else 1) * question.machine.vector:
+    if turns:
+        if (
+            axis == 1
+            or magnitude(planes.source) != loop.item
+            or not 0 < magnitude(loop.axes[1].source) < LINE
+        ):
+            return False
+        columns.source = planes.count * loop.item  # The pattern reads the stage.
+    elif widens and machine.window == machine.vector and planes.target < SMALL_PLANE:
+        return False
+    if columns.count * lane < (2 if widens else 1) * machine.vector:
         return False
     cdef bint to_top = finish.count and finish.conversion.source in (INT8, INT16)
-    cdef Pattern* pattern = &plan.table.pattern
-    if not build_split_pattern(pattern, question.machine, columns, planes, loop.item, lane, to_top):
+    if not build_split_pattern(&plan.table.pattern, machine, columns, planes, loop.item, lane, to_top):
         return False
     take_pattern(choice, plan, SPLIT, 0)
     choice.converts = finish.count != 0
     choice.tile_bytes = PICKED_TILE // planes.count
     plan.traits.plane_axis = axis
     plan.traits.row_axis = 1 if axis > 1 else loop.ndim  # Past the last axis, a tile has a single row.
+    if turns:
+        take_turning(choice, &plan.traits, question)
     return True
 
 
@@ -288,10 +330,10 @@ cdef inline bint try_picking(Choice* choice, KernelPlan* plan, Question question
 
 
 cdef inline bint try_merge(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
-    """Planes of float32 become an image. One pass over them all is 1.5 times as fast as one for each."""
+    """Planes of floats become an image. One pass over them all is 1.5 times as fast as one for each."""
     cdef const Conversion* conversion = &question.finish.conversion
     cdef int block = question.machine.vector // 4
-    if conversion.source != FLOAT32 or conversion.target != UINT8 or conversion.clips:
+    if conversion.source not in (FLOAT16, FLOAT32) or conversion.target != UINT8 or conversion.clips:
         return False
     if question.loop.axes[0].count not in (3, 4) or question.loop.axes[1].count < block:
         return False
@@ -398,7 +440,7 @@ cdef inline void take_whole_items(Choice* choice, KernelPlan* plan, Question que
 
 cdef inline void take_listed(Choice* choice, KernelPlan* plan, Question question) noexcept nogil:
     """Every axis but the listed one is folded. The engine has checked that they fit a group."""
-    choice.spread_target = question.usage.listed_targets
+    choice.spread_target = question.usage.listed == OUTER_TARGETS
     choice.kernel = GATHER_GROUPS if choice.spread_target else GATHER_LISTED
     choice.folded = question.loop.ndim - 1
     choice.moves_singly = True
@@ -455,7 +497,9 @@ cdef inline bint choose_kernel(Choice* choice, KernelPlan* plan, Question questi
     start_choice(choice, &plan.traits)
     if question.usage.joined:
         return try_joined(choice, plan, question)
-    if question.usage.listed_sources or question.usage.listed_targets:
+    if question.usage.listed == INNER_SOURCES:
+        take_listed_transpose(choice, &plan.traits, loop)
+    elif question.usage.listed != NOT_LISTED:
         take_listed(choice, plan, question)
     elif loop.item >= LINE or loop.ndim == 0 or (loop.ndim <= 2 and question.items < TILE_MOVES):
         take_whole_items(choice, plan, question)

@@ -9,6 +9,7 @@ cdef enum:
     MAX_FOLDED = 8  # Folded axes hold 256 parts at most, and each has two or more.
     STAGE_BYTES = 32 << 10  # The buffer between the steps of a tile. It stays in the L1 cache.
     SPARE_BYTES = 12 << 10  # The end of the stage, where the engine may assemble a padded box.
+    TURNED_BYTES = 16 << 10  # The start of the stage, where pixels are transposed before they are split.
     NEAR_BYTES = 1 << 20  # This much data is likely to be in the L2 cache.
     PREFETCH_DISTANCE = 8 << 10  # Twice what one core can read while a request goes to memory and back.
     STREAMED_TILE = 2 << 10  # Reads and streaming stores overlap in time when they alternate this often.
@@ -31,6 +32,13 @@ cdef struct Traffic:
     double read  # In whole cache lines.
     double written
 
+# Each index of one axis may start at a listed place, in the source or in the target.
+cdef enum Listed:
+    NOT_LISTED
+    OUTER_SOURCES  # That is the outermost axis in these two,
+    OUTER_TARGETS
+    INNER_SOURCES  # and the innermost in this.
+
 # Facts about the call that a loop is a piece of.
 cdef struct Usage:
     const Traffic* traffic
@@ -40,8 +48,7 @@ cdef struct Usage:
     bint overlaps  # The target shares memory with the source.
     bint shifted  # It does so at a distance, so that a tile must be read whole before it is written.
     bint assembles  # The engine keeps the spare end of the stage for itself.
-    bint listed_sources  # Each index of the outermost axis starts at a listed place in the source,
-    bint listed_targets  # or in the target.
+    Listed listed
     const JoinedItem* joined  # If set, each item is joined from several sources.
 
 # What a plan's first kernel needs of a tile, and what suits it.
@@ -142,3 +149,8 @@ cdef inline int slot_of(Py_ssize_t item) noexcept nogil:
     if item == 3 or item == 6:
         return item // 3 * 4
     return item if item <= LANE // 2 and not item & (item - 1) else 0
+
+
+cdef inline bint can_be_transposed(Py_ssize_t item, Axis columns, Axis rows) noexcept nogil:
+    """Whether such items are contiguous along the rows in the source, and fill a lane both ways."""
+    return slot_of(item) and magnitude(rows.source) == item and min(columns.count, rows.count) * item >= LANE

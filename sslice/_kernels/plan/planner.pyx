@@ -10,6 +10,8 @@ from cpython.pyport cimport PY_SSIZE_T_MAX
 from sslice._kernels.loop cimport LANE, LINE, Loop, axis_at, count_items, is_dense, magnitude
 from sslice._kernels.plan.job cimport (
     NEAR_BYTES,
+    OUTER_SOURCES,
+    OUTER_TARGETS,
     PREFETCH_DISTANCE,
     SPARE_BYTES,
     STAGE_BYTES,
@@ -31,7 +33,6 @@ from sslice._kernels.steps cimport (
     RUNS,
     SCATTER_GROUPS,
     SCATTER_LISTED,
-    SPLIT,
     SUM_LISTED,
     Finish,
     Kernel,
@@ -79,7 +80,7 @@ cdef inline bint should_stream(
 cdef inline bint should_prefetch(const Loop* loop, const Usage* usage, const Machine* machine) noexcept nogil:
     """The source may have left the cache since it was written. Prefetching is nearly free if it has not."""
     cdef double traffic = usage.traffic.read + usage.traffic.written
-    if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and not usage.listed_sources:
+    if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and usage.listed != OUTER_SOURCES:
         return False  # Most prefetches would run off the end of the loop.
     return usage.cold or traffic > min(<Py_ssize_t>NEAR_BYTES, machine.cache // 2) or jumps(loop)
 
@@ -122,7 +123,7 @@ cdef inline void note_requirements(
     required.first_run = shortest_run(&finish.steps[0], machine) if finish.count else 1
     last = finish.count - (2 if can_merge_sum(choice, finish) else 1)
     required.last_run = (
-        shortest_run(&finish.steps[last], machine) if finish.count and choice.kernel != SPLIT else 1
+        shortest_run(&finish.steps[last], machine) if finish.count and not plan.traits.plane_axis else 1
     )
     elements = elements_in(parts * loop.item, finish.steps[0].source_size if finish.count else 1)
     required.long_source_runs = elements >= required.first_run or required.columns.count == 1
@@ -161,7 +162,7 @@ cdef inline bint needs_scatter(
     """Whether the last step so far should write to the stage, and leave the target to one more."""
     cdef const Requirements* required = &plan.requirements
     cdef Kernel last = plan.steps[plan.step_count - 1].kernel
-    if ends_in_sum(finish) or last == SPLIT:
+    if ends_in_sum(finish) or plan.traits.plane_axis:
         return False
     if finish.count and (choice.spread_target or not required.long_target_runs):
         return True
@@ -250,13 +251,14 @@ cdef bint plan_job(
     plan.streams = should_stream(finish, usage, machine) and not choice.spread_target
     plan.cost = cost_of(usage, items if choice.moves_singly else 0)
     note_requirements(plan, &choice, loop, finish, machine)
-    if usage.listed_targets:
+    if usage.listed == OUTER_TARGETS:
         list_scattering_steps(plan, &choice, loop, finish)
     else:
         list_steps(plan, &choice, loop, finish, usage)
     size_tiles(plan, &choice, usage, machine)
     cut_into_tiles(job, plan)
-    if usage.listed_sources and plan.prefetches:  # The list says where. The kernel only asks whether.
+    # The list says where. The kernel only asks whether.
+    if usage.listed == OUTER_SOURCES and plan.prefetches:
         job.ahead = PREFETCH_DISTANCE
     return True
 

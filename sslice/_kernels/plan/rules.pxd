@@ -1,4 +1,5 @@
-from sslice._kernels.plan.job cimport Job, KernelPlan, Machine
+from sslice._kernels.plan.job cimport TURNED_BYTES, Job, KernelPlan, Machine
+from sslice._kernels.steps cimport TURN_AND_SPLIT
 
 # The lowest offset that something touches, and one past the highest.
 cdef struct Reach:
@@ -13,6 +14,8 @@ cdef Reach reach_of_taps(const Job* job, const Machine* machine, int source) noe
 cdef inline bint fits_stage(const KernelPlan* plan, Py_ssize_t elements) noexcept nogil:
     """Whether each step's output for so many elements fits its part of the stage. Every build checks this."""
     cdef Py_ssize_t room = plan.stage_bytes if plan.step_count <= 2 else plan.stage_bytes // 2
+    if plan.steps[0].kernel == TURN_AND_SPLIT:  # It is the only step, and takes the stage for itself.
+        return elements * plan.requirements.planes.count * plan.steps[0].source_size <= TURNED_BYTES
     for i in range(plan.step_count - 1):
         if elements > room or elements * plan.steps[i].target_size > room:
             return False

@@ -5,7 +5,7 @@ them. The bound on the stage, in rules.pxd, is checked in every build.
 """
 
 from sslice._kernels.checks cimport add_overflows, multiply_overflows
-from sslice._kernels.loop cimport LANE, MAX_AXES, Axis, Loop, magnitude
+from sslice._kernels.loop cimport LANE, LINE, MAX_AXES, Axis, Loop, magnitude
 from sslice._kernels.plan.job cimport MAX_FOLDED, MAX_STEPS, STAGE_BYTES, Tiling, slot_of
 from sslice._kernels.plan.tables cimport (
     MAX_GROUP,
@@ -36,6 +36,8 @@ from sslice._kernels.steps cimport (
     SUM,
     SUM_LISTED,
     TRANSPOSE,
+    TRANSPOSE_LISTED,
+    TURN_AND_SPLIT,
     Kernel,
 )
 
@@ -59,11 +61,11 @@ cdef const char* find_fault(const Job* job, const Machine* machine) noexcept nog
         return "the coefficients do not come round a whole number of times"
 
     cdef Kernel kernel = plan.steps[0].kernel
-    if kernel == TRANSPOSE and not can_transpose(job, machine):
+    if kernel in (TRANSPOSE, TRANSPOSE_LISTED) and not can_transpose(job, machine):
         return "a tile cannot be transposed"
-    if kernel in (SHUFFLE, JOINED, PICKED, PLANES, SPLIT) and not pattern_fits(job, machine):
+    if kernel in (SHUFFLE, JOINED, PICKED, PLANES, SPLIT, TURN_AND_SPLIT) and not pattern_fits(job, machine):
         return "the pattern does not fit its table or its tiles"
-    if kernel in (SHUFFLE, PICKED, SPLIT) and not taps_stay_in_block(job, machine):
+    if kernel in (SHUFFLE, PICKED, SPLIT, TURN_AND_SPLIT) and not taps_stay_in_block(job, machine):
         return "a tap reads outside its block"
     if kernel == PICKED and not rows_are_constant(&job.loop.broadcast, job.elements * job.loop.axes[0].count):
         return "the coefficients change within a picked row"
@@ -71,7 +73,9 @@ cdef const char* find_fault(const Job* job, const Machine* machine) noexcept nog
         return "the converted planes do not fit their buffer, or their coefficients change within a row"
     if kernel == MERGE and not can_merge(job, machine):
         return "the planes do not fill a lane or a block, or their coefficients change within a row"
-    if kernel == SPLIT and not can_split(job):
+    if kernel == TURN_AND_SPLIT and magnitude(plan.requirements.planes.source) != job.loop.item:
+        return "the turned pixels have gaps"
+    if job.plan.traits.plane_axis and not can_split(job):
         return "the planes are too many to split, or their coefficients change within a tile"
     if (kernel in (GATHER_GROUPS, GATHER_LISTED) or has_listed_targets(plan)) and not group_fits(job):
         return "the group does not fit its table"
@@ -148,6 +152,14 @@ cdef bint can_transpose(const Job* job, const Machine* machine) noexcept nogil:
         return False
     if magnitude(job.loop.axes[job.plan.traits.row_axis].source) != item:
         return False
+    if job.plan.steps[0].kernel == TRANSPOSE_LISTED:
+        if (
+            slot != item
+            or job.loop.axes[0].source
+            or job.loop.axes[1].source < 0
+            or job.rows.least * item < LINE
+        ):
+            return False
     return min(job.columns.least, job.rows.least) * item >= LANE
 
 
@@ -160,8 +172,8 @@ cdef bint pattern_fits(const Job* job, const Machine* machine) noexcept nogil:
         return False
     if not 1 <= pattern.items <= job.columns.least:
         return False
-    if kernel == SPLIT:
-        lanes = machine.vector // (2 if job.plan.computes else job.loop.item)
+    if job.plan.traits.plane_axis:
+        lanes = machine.vector // (2 if job.plan.computes and job.loop.item < 4 else job.loop.item)
         return pattern.items == lanes and pattern.taps_per_vector <= MAX_SPLIT
     if kernel == PICKED:
         return pattern.items * job.elements == machine.vector and pattern.taps_per_vector == 1
@@ -199,11 +211,14 @@ cdef Reach reach_of_taps(const Job* job, const Machine* machine, int source) noe
 
 cdef bint taps_stay_in_block(const Job* job, const Machine* machine) noexcept nogil:
     cdef Reach item = reach_of_item(job, False), taps = reach_of_taps(job, machine, 0)
-    cdef Py_ssize_t distance = (job.plan.table.pattern.items - 1) * job.loop.axes[0].source
+    cdef Py_ssize_t stride = job.loop.axes[0].source
     if job.plan.traits.plane_axis:
         planes = job.loop.axes[job.plan.traits.plane_axis]
         item.first += min((planes.count - 1) * planes.source, 0)
         item.end += max((planes.count - 1) * planes.source, 0)
+    if job.plan.steps[0].kernel == TURN_AND_SPLIT:
+        stride = item.end - item.first
+    cdef Py_ssize_t distance = (job.plan.table.pattern.items - 1) * stride
     return taps.first >= item.first + min(distance, 0) and taps.end <= item.end + max(distance, 0)
 
 
@@ -221,7 +236,7 @@ cdef bint can_merge(const Job* job, const Machine* machine) noexcept nogil:
     cdef Axis columns = job.loop.axes[0]
     if not machine.permutes or job.elements not in (3, 4) or not columns_are_dense(job):
         return False
-    if columns.source != 4 or job.columns.least * 4 < machine.vector:
+    if columns.source != job.plan.steps[0].source_size or job.columns.least * 4 < machine.vector:
         return False
     return planes_are_constant(&job.loop.broadcast, job.elements, columns.count)
 

@@ -104,7 +104,10 @@ cdef inline bint suits(const KernelPlan* plan, const Loop* loop) noexcept nogil:
         return suits_split(plan, loop)
     if plan.steps[0].kernel == PICKED and not rows_are_constant(&loop.broadcast, elements * columns.count):
         return False
-    if plan.steps[0].kernel in (PLANES, MERGE) and not planes_are_constant(&loop.broadcast, parts, columns.count):
+    if (
+        plan.steps[0].kernel in (PLANES, MERGE)
+        and not planes_are_constant(&loop.broadcast, parts, columns.count)
+    ):
         return False
     if required.long_source_runs != (elements >= required.first_run or columns.count == 1):
         return False
