@@ -76,7 +76,7 @@ def test_the_kernels_of_a_copy(planned, view, keywords, steps, basic_steps):
     ("nbytes", "tiles", "offered", "prefetching", "streaming"),
     [
         (4096, 1, False, False, False),
-        (MIB // 4, 16, True, False, False),
+        (MIB // 2, 32, True, False, False),
         (2 * MIB, 128, True, True, False),
         (4 * MIB, 256, True, True, STREAMS),
     ],
