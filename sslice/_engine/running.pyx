@@ -1,5 +1,6 @@
 """Plan for this machine, check the plan, and hand a call's work to the threads."""
 
+cimport cython
 from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.stdlib cimport free, malloc
 from libc.string cimport memmove
@@ -9,7 +10,6 @@ from sslice._kernels.dispatch cimport kernels, planner
 from sslice._kernels.plan.rules cimport find_fault, keeps_to_stage
 from sslice._kernels.scratch cimport ScratchSpace, close_scratch, open_scratch
 from sslice._kernels.walk cimport walk, walk_series
-from sslice._runtime.atomic cimport exchange, replace
 from sslice._runtime.memory cimport allocate
 from sslice._runtime.system cimport ThreadHandle, own_handle
 from sslice._runtime.threads cimport SHARED_COST, run_tiles
@@ -29,7 +29,8 @@ cdef struct SharedTask:
 
 # A worker has its scratch space on its stack. A caller's stack may be small, so its space is on the heap, and
 # is kept here for the next call.
-cdef Py_ssize_t idle_space = 0
+cdef ScratchSpace* idle_space = NULL
+cdef object guard = object()  # Of that pointer, where there is no GIL.
 
 machine = Machine(
     vector=kernels.vector,
@@ -68,10 +69,18 @@ cdef bint plan_and_check(KernelPlan* plan, Job* job, const Finish* finish, const
     return True
 
 
+cdef inline ScratchSpace* swap_idle_space(ScratchSpace* space) noexcept:
+    """An atomic exchange would wait for all of a call's stores, and take a tenth of a small call."""
+    global idle_space
+    with cython.critical_section(guard):
+        idle_space, space = space, idle_space
+    return space
+
+
 cdef int run_units(Task task, const void* work, Py_ssize_t units, Py_ssize_t cost, bint may_wait) except -1:
     """The one place that gives up the GIL."""
     cdef SharedTask shared
-    cdef ScratchSpace* space = <ScratchSpace*>exchange(&idle_space, 0)
+    cdef ScratchSpace* space = swap_idle_space(NULL)
     if not space:
         space = <ScratchSpace*>malloc(sizeof(ScratchSpace))
         if not space:
@@ -85,8 +94,7 @@ cdef int run_units(Task task, const void* work, Py_ssize_t units, Py_ssize_t cos
             task(work, 0, units, space)
     else:  # It is too short to be worth losing the GIL for.
         task(work, 0, units, space)
-    if not replace(&idle_space, 0, <Py_ssize_t>space):
-        free(space)
+    free(swap_idle_space(space))
     return 0
 
 

@@ -3,7 +3,7 @@
 from sslice._kernels.checks cimport expected
 from sslice._kernels.convert.stretch cimport BLOCK, NARROW, SLIM, WIDE, Runs, Stretch, splat
 from sslice._kernels.lines cimport Lines, prefetch_lines
-from sslice._kernels.loop cimport OFFSET, SCALE
+from sslice._kernels.loop cimport LINE, OFFSET, SCALE
 from sslice._kernels.steps cimport FLOAT32, FLOAT64, INT16, INT64, NOT_A_NUMBER, Clip, Conversion, Number
 from sslice._kernels.vector cimport (
     VECTOR,
@@ -16,6 +16,7 @@ from sslice._kernels.vector cimport (
     load,
     load_windows,
     pick_alike,
+    prefetch,
     prefetch_bytes,
     where,
     zeros,
@@ -110,6 +111,8 @@ cdef inline void convert_blocks(
 
     cdef Py_ssize_t source_bytes = per_block * work.items.source, target_bytes = per_block * work.items.target
     cdef Py_ssize_t left, phase = stretch.phase, ahead = work.ahead
+    # To prefetch after a block's first line.
+    cdef Py_ssize_t further_bytes = source_bytes - LINE if ahead else 0
     cdef Lines lines = work.lines
     cdef const char* source
     cdef char* target
@@ -129,8 +132,9 @@ cdef inline void convert_blocks(
                         block[i] = <Vector>(<I32s>block[i] >> shift)
                     block[i] = i32_to_f32(block[i])
             else:
-                if expected(ahead != 0, False):
-                    prefetch_bytes(source + ahead, source_bytes)
+                prefetch(source + ahead)
+                if expected(further_bytes > 0, False):
+                    prefetch_bytes(source + ahead + LINE, further_bytes)
                 if form.work == INT16:
                     load_slim(loaded, source, block)
                 elif wide:

@@ -22,12 +22,15 @@ from sslice._kernels.steps cimport (
 )
 from sslice._kernels.tile cimport Tile, lengthen_item, suits_memcpy
 from sslice._kernels.vector cimport (
+    MASKS,
     VECTOR,
     Vector,
     load,
+    load_between,
     load_halves,
     prefetch,
     store,
+    store_first,
     store_halves,
     stream,
     zeros,
@@ -102,9 +105,12 @@ cdef inline void run(
 
 
 cdef inline void short_run(
-    Operation operation, const char* source, char* target, size_t length
+    Operation operation, const char* source, char* target, Py_ssize_t length
 ) noexcept nogil:
     cdef Vector value = zeros()
+    if MASKS:
+        store_first(target, apply(operation, load_between(value, source, 0, length)), length)
+        return
     memcpy(&value, source, length)
     value = apply(operation, value)
     memcpy(target, &value, length)
