@@ -24,6 +24,9 @@ from sslice._kernels.vector cimport (
 
 include "numbers.pxi"
 
+cdef enum:
+    RUNS_AHEAD = 8  # A sum must wait for its target, so it prefetches that of the run this much later.
+
 cdef enum Loading:
     IN_ORDER
     PICKED_UNSIGNED  # The pattern puts an element at the bottom of its lane.
@@ -149,6 +152,8 @@ cdef inline void convert_blocks(
             if floats and expected(clips, False):
                 apply_clip(wide, &conversion.clip, block)
             if form.adds:
+                for i in range(vectors * VECTOR // LINE if ahead else 0):
+                    prefetch(target + RUNS_AHEAD * work.runs.target + i * LINE)
                 held = <const char*>before if has_stepped_back else target
                 for i in range(vectors):
                     block[i] = combine(wide, OFFSET, load(held + i * VECTOR), block[i])
