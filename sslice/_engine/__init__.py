@@ -5,7 +5,7 @@ each of which is one piece, or several where it is padded.
 
 transfer    runs a lone copy, and settles its overlap
 batch       runs a batch: batch.pxd is the table that a call fills in, and batch.pyx chooses how to go
-            through it. The choices are rows.pxi, columns.pxi, interleaving.pxi and bands.pxi
+            through it. Its docstring lists the choices, each of which has a file
 copying     what each thread does with its boxes: padding.pxi cuts one into pieces, and pieces.pxi runs those
 
 view        an array's elements in memory

@@ -1,13 +1,14 @@
 """Run a batch: estimate its traffic, choose how to go through its boxes, have the plans made, then write.
 
 A lone box inside its array is one piece, and goes to `transfer`. Other boxes are copied in turn, unless
-one of five choices does better:
+one of these choices does better:
 
-surround.pxi       small boxes that crowd the edges of a small array come from a padded copy of it
-rows.pxi           boxes of a few rows, padded with one number, are written by a kernel of their own
-interleaving.pxi   boxes that alternate within a vector of the target are built by a single shuffle
-columns.pxi        tiny boxes are the columns of a single job
-bands.pxi          boxes that share lines of the target, or overlap in it, go band by band
+surround.pxi        small boxes that crowd the edges of a small array come from a padded copy of it
+rows.pxi            boxes of a few rows, padded with one number, are written by a kernel of their own
+interleaving.pxi    boxes that alternate within a vector of the target are built by a single shuffle
+columns.pxi         tiny boxes, or many that alternate in the target, are the columns of a single job
+pasted_columns.pxi  so are the tiny boxes of a paste
+bands.pxi           boxes that share lines of the target, or overlap in it, go band by band
 """
 
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
@@ -33,8 +34,8 @@ from sslice._kernels.plan.rules cimport fits_stage
 from sslice._kernels.scratch cimport ScratchSpace
 
 include "bands.pxi"
-include "columns.pxi"
 include "interleaving.pxi"
+include "pasted_columns.pxi"
 include "rows.pxi"
 include "surround.pxi"
 

@@ -1,32 +1,17 @@
-# Tiny boxes as the columns of a single job, which finds each in the list of starts.
+# Boxes as the columns of a single job, which finds each in the list of starts.
 #
 # 1,000 boxes of 4 x 4 are then one loop of 1,000 items, each made of 4 parts. A box that is flipped or over
-# an edge is cropped again afterwards, by itself. A paste takes this way only if it has no such box.
+# an edge is copied again afterwards, by itself. Where boxes alternate in the target, the job is a transpose.
 
 from sslice._engine.axes cimport build_broadcast
 from sslice._engine.batch cimport Batch
 from sslice._engine.copying cimport rehearse
-from sslice._engine.finishing cimport coefficient_at
-from sslice._engine.frame cimport Frame, Place
-from sslice._engine.running cimport plan_and_check, run_job, run_job_in_order
+from sslice._engine.frame cimport Frame
+from sslice._engine.running cimport plan_and_check, run_job
 from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan, new_shared_plan
-from sslice._engine.view cimport count_elements
-from sslice._kernels.loop cimport (
-    LANE,
-    LINE,
-    OFFSET,
-    SCALE,
-    Axis,
-    Loop,
-    count_items,
-    end_broadcast,
-    extend_broadcast,
-    extend_loop,
-    is_dense,
-    start_loop,
-)
-from sslice._kernels.plan.job cimport INNER_SOURCES, OUTER_SOURCES, OUTER_TARGETS, Listed, Usage
-from sslice._kernels.plan.tables cimport MAX_GROUP, MAX_GROUP_BYTES
+from sslice._kernels.loop cimport LANE, LINE, Axis, Loop, count_items, extend_loop, is_dense, start_loop
+from sslice._kernels.plan.job cimport INNER_SOURCES, Listed, Usage
+from sslice._kernels.plan.tables cimport MAX_GROUP_BYTES
 from sslice._kernels.tile cimport Addresses
 
 cdef enum:
@@ -34,7 +19,6 @@ cdef enum:
     LISTED_BYTES = 2 << 10  # So is a box with more bytes.
     # A box that is converted passes through the stage, which pays only up to this size.
     CONVERTED_BYTES = 512
-    PASTED_BYTES = 512  # A paste must keep to one thread, which pays only up to this size.
     COPIED_TWICE_BYTES = 64  # If many boxes must be copied again, only those up to this size gain.
     FEW_MARKED = 8  # Fewer than one box in this many are few.
     PLAIN_BOXES = 16  # This many plain boxes pay for a second pass over the others.
@@ -142,47 +126,8 @@ cdef int copy_as_columns(Schedule* schedule, Listed listed, bint may_wait) excep
     return 0
 
 
-cdef int paste_as_columns(Schedule* schedule, bint may_wait) except -1:
-    cdef const Batch* batch = schedule.frame.batch
-    cdef const Geometry* box = plain_geometry(schedule)
-    cdef const Place* first = &schedule.plain.place
-    cdef const Place* step = &schedule.frame.numbering[0].per_index
-    cdef Addresses addresses
-    addresses.source = batch.packed.data + first.packed
-    addresses.target = schedule.plain.array
-    addresses.ahead = 0
-    addresses.starts = schedule.starts
-    for which in range(2):
-        addresses.coefficients[which] = coefficient_at(batch.recipes, which, first.coefficients[which])
-
-    cdef SharedPlan* columns = new_columns(schedule)
-    cdef Loop* loop = &columns.job.loop
-    add_box_axis(loop, OUTER_TARGETS, Axis(batch.count, step.packed, 0))
-    for i in range(box.ndim):
-        axis = box.axes[i]
-        extend_broadcast(&loop.broadcast, axis.count, axis.coefficients[SCALE], axis.coefficients[OFFSET])
-    extend_broadcast(&loop.broadcast, batch.count, step.coefficients[SCALE], step.coefficients[OFFSET])
-    end_broadcast(&loop.broadcast)
-    plan_columns(columns, schedule, OUTER_TARGETS)
-    return run_job_in_order(&columns.job, &addresses, may_wait)
-
-
-cdef inline bint try_pasting_columns(Schedule* schedule, bint may_wait) except -1:
-    """Adding single points to a histogram or a heat map gains 3 times, and 15 with a conversion."""
-    cdef const Batch* batch = schedule.frame.batch
-    cdef Py_ssize_t size = max(batch.recipes.source_size, batch.recipes.target_size)
-    if not batch.backward or schedule.marks or schedule.frame.numbering_count > 1:
-        return False
-    elements = count_elements(&batch.packed) // batch.count
-    if elements > MAX_GROUP or elements * size > PASTED_BYTES:
-        return False
-    rehearse(schedule)
-    paste_as_columns(schedule, may_wait)
-    return True
-
-
 cdef inline bint try_transposing_columns(Schedule* schedule, bint may_wait) except -1:
-    """Many planes become pixels, or a table's columns its rows. Stacking 40 columns gains 2.5 times."""
+    """Many planes become pixels, or a table's columns its rows. Stacking 40 columns gains 2.4 times."""
     cdef const Frame* frame = &schedule.frame
     cdef const Batch* batch = frame.batch
     cdef Py_ssize_t size = batch.recipes.source_size

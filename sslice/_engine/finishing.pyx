@@ -102,7 +102,7 @@ cdef inline void describe_integer_conversion(Conversion* conversion, const Reque
         conversion.saturates = given.low < kept.low or given.high > kept.high
         conversion.highest = min(kept.high, <int128>INT64_MAX)
     elif request.shifts and source <= steps.UINT8 and target <= steps.INT16:
-        conversion.work = steps.INT16  # A quantised model's input is 2.5 times as fast as through float32.
+        conversion.work = steps.INT16  # A quantised model's input is twice as fast as through float32.
         conversion.highest = <int64_t>kept.high
     elif source >= steps.INT64:
         conversion.work = steps.INT128
