@@ -9,8 +9,9 @@ from sslice._engine.copying cimport rehearse
 from sslice._engine.frame cimport Frame
 from sslice._engine.running cimport plan_and_check, run_job
 from sslice._engine.schedule cimport Geometry, Schedule, SharedPlan, new_shared_plan
+from sslice._engine.view cimport span_of
 from sslice._kernels.loop cimport LANE, LINE, Axis, Loop, count_items, extend_loop, is_dense, start_loop
-from sslice._kernels.plan.job cimport INNER_SOURCES, Listed, Usage
+from sslice._kernels.plan.job cimport INNER_SOURCES, NEAR_BYTES, OUTER_TARGETS, Listed, Usage
 from sslice._kernels.plan.tables cimport MAX_GROUP_BYTES
 from sslice._kernels.tile cimport Addresses
 
@@ -102,6 +103,8 @@ cdef int plan_columns(SharedPlan* columns, const Schedule* schedule, Listed list
     usage.pieces = 1
     usage.divided = not batch.backward
     usage.listed = listed
+    if listed == OUTER_TARGETS:
+        usage.cold = span_of(batch.array) > NEAR_BYTES
     plan_and_check(&columns.plan, &columns.job, &batch.recipes.finish, &usage)
     return 0
 

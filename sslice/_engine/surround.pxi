@@ -1,7 +1,7 @@
 # Many small boxes over the edges of a small array, such as the neighbourhoods of a feature map's cells.
 #
 # Padding each box takes several times as long as copying it. So the array is padded once, into a temporary,
-# and the boxes are plain ones of that. Patches of 7 x 7 from a map of 64 x 64 gain 3 times.
+# and the boxes are plain ones of that. Patches of 7 x 7 from a map of 64 x 64 gain 2 times.
 
 from libc.stdlib cimport free, malloc
 

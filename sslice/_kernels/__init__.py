@@ -5,6 +5,7 @@ steps.pxd    the names of the kernels, and the parameters of the finishing steps
 plan/        a Loop and a Machine -> a KernelPlan and a Job, with no memory involved
 walk.pyx     runs a range of a Job's tiles, each through its steps
 tile.pxd     what a kernel is given; scratch.pxd has a thread's working memory
+lines.pxd    prefetching along a pattern; listed.pxd does the same for boxes at listed places
 move/        the kernels that move bits, square them or add them up
 convert/     the kernels that change the dtype, scale and clip
 

@@ -1,15 +1,13 @@
 # Items made of parts, found by a table of offsets: many short axes, and small boxes at listed places.
 
-from sslice._kernels.loop cimport LINE, Axis
+from sslice._kernels.listed cimport ListedParts, list_parts, prefetch_parts
+from sslice._kernels.loop cimport Axis
 from sslice._kernels.plan.job cimport takes_passes
 from sslice._kernels.steps cimport COPY
 from sslice._kernels.tile cimport Tile
-from sslice._kernels.vector cimport VECTOR, prefetch, prefetch_bytes
+from sslice._kernels.vector cimport VECTOR
 
 include "items.pxi"
-
-cdef enum:
-    LISTED_LINES = 96  # A core can wait for about this many lines at once, so it prefetches that far ahead.
 
 cdef enum Sides:
     GATHERED  # The parts follow each other in the target.
@@ -29,36 +27,30 @@ cdef inline void move_part(
 
 
 cdef inline void gather_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile* tile) noexcept nogil:
-    cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
-    cdef const Py_ssize_t* sources = &tile.job.plan.table.group.sources[0]
-    cdef Py_ssize_t count = tile.job.plan.table.group.count, stride = tile.columns.target, i
-    cdef Py_ssize_t distance = LISTED_LINES // (count * (part // LINE + 1)) + 1
-    cdef Py_ssize_t prefetched = tile.job.loop.axes[0].count - tile.position - distance if tile.ahead else 0
+    cdef ListedParts listed = list_parts(tile, &tile.job.plan.table.group.sources[0], part)
+    cdef Py_ssize_t stride = tile.columns.target
     cdef const char* source = tile.source
     cdef char* target = tile.target
     for column in range(tile.columns.count):
-        if column < prefetched:
-            for i in range(count):
-                prefetch_bytes(source + starts[column + distance] + sources[i], part - 1)
-                prefetch(source + starts[column + distance] + sources[i] + part - 1)
-        if count == 1:
-            move_part(width, part, source + starts[column], target)
+        prefetch_parts(&listed, source, column, part)
+        start = source + listed.starts[column]
+        if listed.count == 1:
+            move_part(width, part, start, target)
         else:
-            for i in range(count):
-                move_part(width, part, source + starts[column] + sources[i], target + i * part)
+            for i in range(listed.count):
+                move_part(width, part, start + listed.offsets[i], target + i * part)
         target += stride
 
 
 cdef inline void scatter_listed_parts(Py_ssize_t width, Py_ssize_t part, const Tile* tile) noexcept nogil:
-    cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
-    cdef const Py_ssize_t* targets = &tile.job.plan.table.group.targets[0]
-    cdef Py_ssize_t count = tile.job.plan.table.group.count
+    cdef ListedParts listed = list_parts(tile, &tile.job.plan.table.group.targets[0], part)
     cdef const char* source = tile.source
     cdef char* target = tile.target
     for column in range(tile.columns.count):
-        start = target + starts[column]
-        for i in range(count):
-            move_part(width, part, source, start + targets[i])
+        prefetch_parts(&listed, target, column, part)
+        start = target + listed.starts[column]
+        for i in range(listed.count):
+            move_part(width, part, source, start + listed.offsets[i])
             source += part
 
 

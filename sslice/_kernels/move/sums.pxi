@@ -3,6 +3,7 @@
 from libc.string cimport memcpy
 
 from sslice._kernels.floats cimport bfloat16_bits, from_float16, to_float16
+from sslice._kernels.listed cimport ListedParts, list_parts, prefetch_parts
 from sslice._kernels.loop cimport Axis
 from sslice._kernels.steps cimport (
     SUM_FLOAT16,
@@ -90,14 +91,13 @@ cdef inline void add_run(
 
 
 cdef inline void add_listed_parts(Summing summing, int width, const Tile* tile) noexcept nogil:
-    cdef const Py_ssize_t* starts = tile.addresses.starts + tile.position
-    cdef const Py_ssize_t* targets = &tile.job.plan.table.group.targets[0]
-    cdef Py_ssize_t count = tile.job.plan.table.group.count
+    cdef ListedParts listed = list_parts(tile, &tile.job.plan.table.group.targets[0], tile.item)
     cdef const char* source = tile.source
     for column in range(tile.columns.count):
-        start = tile.target + starts[column]
-        for i in range(count):
-            add_run(summing, width, source, start + targets[i], tile.item)
+        prefetch_parts(&listed, tile.target, column, tile.item)
+        start = tile.target + listed.starts[column]
+        for i in range(listed.count):
+            add_run(summing, width, source, start + listed.offsets[i], tile.item)
             source += tile.item
 
 

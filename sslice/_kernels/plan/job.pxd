@@ -44,7 +44,7 @@ cdef struct Usage:
     const Traffic* traffic
     Py_ssize_t pieces  # About this many loops like this one make up the call.
     bint divided  # Threads may each take some of this loop's tiles.
-    bint cold  # The source is unlikely to be in the cache.
+    bint cold  # The source, or else a listed target, is unlikely to be in the cache.
     bint overlaps  # The target shares memory with the source.
     bint shifted  # It does so at a distance, so that a tile must be read whole before it is written.
     bint assembles  # The engine keeps the spare end of the stage for itself.

@@ -82,6 +82,8 @@ cdef inline bint should_prefetch(const Loop* loop, const Usage* usage, const Mac
     A source that jumps is prefetched at any size. If it has left the cache, a ViT's patches gain 1.7 times.
     """
     cdef double traffic = usage.traffic.read + usage.traffic.written
+    if usage.listed == OUTER_TARGETS:
+        return usage.cold
     if usage.traffic.read <= 2 * PREFETCH_DISTANCE * usage.pieces and usage.listed != OUTER_SOURCES:
         return False  # Most prefetches would run off the end of the loop.
     return usage.cold or 2 * traffic > machine.cache or jumps(loop)
@@ -260,7 +262,7 @@ cdef bint plan_job(
     size_tiles(plan, &choice, usage, machine)
     cut_into_tiles(job, plan)
     # The list says where. The kernel only asks whether.
-    if usage.listed == OUTER_SOURCES and plan.prefetches:
+    if usage.listed in (OUTER_SOURCES, OUTER_TARGETS) and plan.prefetches:
         job.ahead = PREFETCH_DISTANCE
     return True
 
