@@ -18,12 +18,12 @@ from sslice._engine.copying cimport are_alike, copy_bands, copy_in_turn, rehears
 from sslice._engine.finishing cimport write_copying_recipe
 from sslice._engine.frame cimport Frame, build_frame
 from sslice._engine.running cimport machine, runner
-from sslice._engine.schedule cimport FIRST_FLIP, MARKS, OVER_AN_EDGE, Schedule, SharedPlan, new_shared_plan
+from sslice._engine.schedule cimport Schedule, SharedPlan, new_shared_plan
 from sslice._engine.traffic cimport Estimate, add_pieces, may_wait_for_disk, no_traffic
 from sslice._engine.transfer cimport transfer
 from sslice._engine.view cimport View, count_elements, lowest_byte, span_of
 from sslice._indexing.index cimport MAX_RANK
-from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, has_margins
+from sslice._indexing.pad_modes cimport CONSTANT, has_margins
 from sslice._indexing.per_box cimport is_reversed, value_of
 from sslice._indexing.select cimport Range
 from sslice._kernels.checks cimport own_frame
@@ -249,47 +249,6 @@ cdef inline void describe_usage(Schedule* schedule, const Estimate* estimate) no
         listed=NOT_LISTED,
         joined=NULL,
     )
-
-
-cdef int list_marks(Schedule* schedule) except -1:
-    """Mark the boxes that are over an edge or flipped, unless that has been done."""
-    cdef const Batch* batch = schedule.frame.batch
-    cdef Py_ssize_t count = batch.count
-    cdef unsigned char seen = 0, mark, flip_bit = FIRST_FLIP
-    cdef unsigned char* marks
-    cdef bint has_flips = False
-    for i in range(batch.ndim):
-        has_flips |= batch.axes[i].flips.values != NULL
-    if schedule.marks or (batch.padding == NO_PADDING and not has_flips):
-        return 0
-    marks = schedule.marks = <unsigned char*>PyMem_Calloc(count, 1)
-    if not marks:
-        raise MemoryError()
-    for i in range(schedule.frame.kept):
-        axis = schedule.frame.axes[i].given[0]
-        for box in range(count if batch.padding != NO_PADDING and may_cross_edge(&axis) else 0):
-            begin = value_of(axis.begin, box)
-            mark = begin < value_of(axis.low, box)
-            mark |= begin + axis.length.values[0] > value_of(axis.high, box)
-            marks[box] |= mark * OVER_AN_EDGE
-            seen |= mark
-        if axis.flips.values and axis.length.values[0] > 1:
-            for box in range(count):
-                mark = flip_bit if is_reversed(axis.flips, box) else 0
-                marks[box] |= mark
-                seen |= mark
-            flip_bit = min(2 * flip_bit, MARKS // 2)
-    if not seen:
-        PyMem_Free(marks)
-        schedule.marks = NULL
-    return 0
-
-
-cdef inline bint may_cross_edge(const BoxAxis* axis) noexcept:
-    if axis.begin.step or axis.low.step or axis.high.step:
-        return True
-    begin = axis.begin.values[0]
-    return begin < axis.low.values[0] or begin + axis.length.values[0] > axis.high.values[0]
 
 
 cdef int list_starts(Schedule* schedule) except -1:

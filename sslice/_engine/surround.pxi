@@ -5,7 +5,7 @@
 
 from libc.stdlib cimport free, malloc
 
-from sslice._engine.batch cimport Batch
+from sslice._engine.batch cimport Batch, run_batch
 from sslice._engine.finishing cimport Recipe, write_copying_recipe
 from sslice._engine.running cimport runner
 from sslice._engine.schedule cimport OVER_AN_EDGE, Schedule
@@ -14,6 +14,8 @@ from sslice._indexing.index cimport MAX_RANK
 from sslice._indexing.pad_modes cimport CONSTANT, NO_PADDING, has_margins
 from sslice._indexing.per_box cimport Flips, for_all, value_of
 from sslice._runtime.memory cimport release
+
+include "marks.pxi"
 
 cdef enum:
     PADDING_COST = 512  # Padding one box takes as long as writing this many bytes of the temporary.

@@ -8,7 +8,6 @@ from sslice._kernels.vector cimport BASIC, STREAMS, VECTOR, VECTORS, WINDOW
 
 include "move/groups.pxi"
 include "move/shuffle.pxi"
-include "move/transpose.pxi"
 include "move/sums.pxi"
 include "move/padded.pxi"
 include "convert/convert.pxi"

@@ -23,6 +23,8 @@ from sslice._kernels.vector cimport (
     zeros,
 )
 
+include "../move/transpose.pxi"
+
 cdef enum:
     MERGED_PIXELS = VECTOR >> 2  # In a block. Each has a lane of 4 bytes.
 

@@ -9,7 +9,7 @@ from sslice._kernels.floats cimport to_float16
 from sslice._kernels.loop cimport LINE, OFFSET, SCALE, Axis
 from sslice._kernels.plan.job cimport STREAMED_TILE, can_be_transposed
 from sslice._kernels.plan.tables cimport MAX_SPLIT, Pattern
-from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, Number
+from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, ITEMS, TRANSPOSE, Number
 from sslice._kernels.tile cimport Tile
 from sslice._kernels.vector cimport (
     BASIC,
@@ -207,10 +207,7 @@ cdef void turn_and_split(const Tile* tile) noexcept nogil:
     turning.columns.target = pixel
     turning.rows.target = pixel * tile.columns.count
     turning.streams = False
-    if can_be_transposed(pixel, tile.columns, tile.rows):
-        transpose(&turning)
-    else:
-        move_items(&turning)
+    tile.functions[<int>(TRANSPOSE if can_be_transposed(pixel, tile.columns, tile.rows) else ITEMS)](&turning)
 
     splitting.source = turning.target - lowest
     splitting.columns.source = turning.columns.target
