@@ -12,7 +12,6 @@ from sslice._kernels.plan.tables cimport MAX_SPLIT, Pattern
 from sslice._kernels.steps cimport FLOAT16, FLOAT32, INT8, INT16, ITEMS, TRANSPOSE, Number
 from sslice._kernels.tile cimport Tile
 from sslice._kernels.vector cimport (
-    BASIC,
     VECTOR,
     F32s,
     I32s,
@@ -184,8 +183,6 @@ cdef inline void split_by_target(Channels channels, const Tile* tile) noexcept n
 
 
 cdef void split_pixels(const Tile* tile) noexcept nogil:
-    if BASIC:  # It is never planned without a byte permute, and would only take up room.
-        return
     if not tile.job.plan.computes:
         split_by_taps(UNCHANGED, tile)
     elif tile.job.plan.conversion.source == FLOAT32:
