@@ -35,14 +35,17 @@ if X86:
     ISA_FLAGS["avx512"] = on_x86("-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl", "-mavx512vbmi")
 
 # Fused multiply-adds would make complex squares depend on the instruction set.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-strict-aliasing", "-Wall", "-g" if DEBUG else "-g0"]
+FLAGS = ["-ffp-contract=off", "-fno-strict-aliasing", "-Wall", "-g" if DEBUG else "-g0"]
 FLAGS += ["-DCHECKED=1"] if DEBUG else []
 # Indirect jumps are predicted badly, and in some virtual machines not at all.
 FLAGS += ["-fno-plt", "-fno-jump-tables"]
 # GCC's inline memset of a new Tensor, and its vector copies of structs just written, each stall a small call.
 CALL_FLAGS = ["-fno-builtin-memset", "-fno-tree-slp-vectorize"]
+# Outside the kernels, -O3 is no quicker and adds 100 kB to a wheel.
+CALL_FLAGS += ["-O2"]
 # A kernel is specialised by inlining it with constant arguments, so inlining is not left to chance.
 KERNEL_FLAGS = [
+    "-O3",
     "-DCYTHON_INLINE=inline __attribute__((always_inline))",
     "-falign-loops=64",
     "-fno-tree-slp-vectorize",
