@@ -138,8 +138,11 @@ cdef inline bint try_transposing_columns(Schedule* schedule, bint may_wait) exce
         return False
     if column_stride(frame) != batch.packed.itemsize or batch.count * size < LANE:
         return False
+    # The least tile has a line of each column, and up to 31 x 127 bytes. Widened, those overrun the stage.
+    if not frame.kept or (size == 1 and schedule.computes):
+        return False
     given = frame.axes[0].given
-    if not frame.kept or given.stride.values[0] != size or given.length.values[0] * size < LINE:
+    if given.stride.values[0] != size or given.length.values[0] * size < LINE:
         return False
     if frame.axes[0].target < batch.count * batch.packed.itemsize:
         return False

@@ -81,3 +81,9 @@ def test_bytes_are_shifted_and_then_saturate(source, target):
         for low, high in [(limits.min, limits.max), (3, 100), (-(2**20), -(2**19)), (2**19, 2**20)]:
             expected = np.clip(np.clip(x.astype("i8") + offset, low, high), limits.min, limits.max)
             assert_same(sslice.copy(x, target, offset=offset, clip=(low, high)), expected.astype(target))
+
+
+@pytest.mark.parametrize("dtype", ["i1", ">i2"])
+def test_joined_planes_that_widen_fit_the_stage_at_their_least_tile(mode, dtype):
+    x = noise(np.random.default_rng(SEED), (31, 127), dtype)
+    assert_same(sslice.stack(list(x), -1, dtype=">f8", pad="edge"), x.T.astype(">f8"))
