@@ -113,7 +113,7 @@ class Build(build_ext):
             try:
                 objects = self.compiler.compile([str(probe)], folder, extra_postargs=["-fopenmp"])
                 self.compiler.link_shared_object(objects, "probe.so", folder, extra_postargs=["-fopenmp"])
-            except (CompileError, LinkError):
+            except CompileError, LinkError:
                 return False
         return True
 

@@ -72,7 +72,8 @@ class Uneven(Ragged):
         if self.starts_with_longest:
             shapes[:: self.count] = self.shape
         return [
-            random_array(shape, self.dtype, self.skew, seed) for seed, shape in enumerate(shapes.tolist())
+            random_array(tuple(map(int, shape)), self.dtype, self.skew, seed)
+            for seed, shape in enumerate(shapes)
         ]
 
     def all_batches(self, inputs: list[Array]) -> list[Batch]:
@@ -81,7 +82,7 @@ class Uneven(Ragged):
         for first in range(0, len(inputs), self.count):
             views = self.views(inputs[first : first + self.count])
             shapes = np.array([view.shape for view in views])
-            size = self.box or tuple(shapes.max(axis=0).tolist())
+            size = self.box or tuple(map(int, shapes.max(axis=0)))
             flips = np.zeros(shapes.shape, bool)
             if self.flip is not None:
                 flips[:, self.flip] = rng.random(self.count) < 0.5
@@ -117,7 +118,7 @@ class Packed(Ragged):
         offsets = self.offsets()
         chosen = np.random.default_rng(1).integers(0, self.rows, (self.batches, self.count))
         starts, stops = offsets[chosen], offsets[chosen + 1]
-        return list(map(Spans, starts + self.begins(stops - starts, self.box[0]), starts, stops))
+        return list(map(Spans, starts + self.begins(stops - starts, self.box[0]), starts, stops, strict=True))
 
     def first_batch(self, inputs: list[Array]) -> Batch:
         (values,), spans = self.views(inputs), self.all_spans()[0]

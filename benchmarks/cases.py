@@ -155,7 +155,8 @@ class Join(Case):
         return [(x, index) for x in inputs for index in self.parts or [self.index]]
 
     def gathered(self, inputs: list[Array]) -> Array:
-        return (np.stack if self.join == "stack" else np.concatenate)(self.views(inputs), self.axis)
+        views = self.views(inputs)
+        return np.stack(views, self.axis) if self.join == "stack" else np.concatenate(views, self.axis)
 
 
 @dataclass(frozen=True, repr=False, kw_only=True)

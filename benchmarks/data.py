@@ -36,9 +36,9 @@ def random_array(shape: Shape, dtype: str, skew: int = 0, seed: int = 0) -> Arra
 def _random_items(rng: np.random.Generator, count: int, dtype: np.dtype[Any]) -> Array:
     if dtype.kind in "iu":
         # Squares then fit in 32 bits, where some libraries would saturate and others wrap.
-        return rng.integers(1, min(np.iinfo(dtype).max, 2**15), count, dtype)
+        return np.asarray(rng.integers(1, min(np.iinfo(dtype).max, 2**15), count, dtype))
     if dtype.kind == "b":
-        return rng.integers(0, 2, count, dtype)
+        return np.asarray(rng.integers(0, 2, count, dtype))
     if dtype.kind == "S":
         return rng.integers(1, 256, count * dtype.itemsize, np.uint8).view(dtype)
     # Squares are then finite in float16, and not subnormal: some CPUs are slow on those.

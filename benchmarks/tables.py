@@ -12,7 +12,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     first, *others = (max(3, *map(len, column)) for column in zip(*lines, strict=True))
     lines.insert(1, ["-" * first, *(":".rjust(width, "-") for width in others)])
     for label, *cells in lines:
-        print("|", " | ".join([label.ljust(first), *map(str.rjust, cells, others)]), "|")
+        print("|", " | ".join([label.ljust(first), *map(str.rjust, cells, others, strict=True)]), "|")
     print(flush=True)
 
 

@@ -7,13 +7,11 @@ import time
 import timeit
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .data import MIB, Array
-
-Key = TypeVar("Key")
 
 # Long enough that reading the clock is under a thousandth of a batch.
 BATCH_SECONDS = 200e-6
@@ -86,7 +84,7 @@ def _median(sample: Callable[[], float], duration: float, at_least: int = 3) -> 
     return statistics.median(samples)
 
 
-def alternate(
+def alternate[Key](
     rivals: Mapping[Key, Callable[[], float]],
     rounds: int,
     is_out: Callable[[Key, dict[Key, float]], bool] = lambda key, best: False,

@@ -6,11 +6,9 @@ import signal
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from .timing import steady_malloc
-
-Result = TypeVar("Result")
 
 
 class WorkerError(Exception):
@@ -25,7 +23,7 @@ class Worker:
         self._process.start()
         self.pid = cast(int, self._process.pid)
 
-    def run(self, function: Callable[..., Result], *arguments: Any) -> Result:
+    def run[Result](self, function: Callable[..., Result], *arguments: Any) -> Result:
         """Call a module's function in the process."""
         os.kill(self.pid, signal.SIGCONT)
         self._pipe.send((function, arguments))
@@ -36,7 +34,7 @@ class Worker:
             raise reply
         return cast(Result, reply)
 
-    def __enter__(self) -> "Worker":
+    def __enter__(self) -> Worker:
         return self
 
     def __exit__(self, *exception: object) -> None:

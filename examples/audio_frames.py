@@ -35,7 +35,7 @@ def with_numpy():
 
 frames, restored = with_sslice()
 assert np.array_equal(restored, audio)
-assert all(map(np.array_equal, (frames, restored), with_numpy()))
+assert all(map(np.array_equal, (frames, restored), with_numpy(), strict=True))
 print("loudest:", abs(np.fft.rfft(frames[len(frames) // 2])).argmax() * RATE / WINDOW, "Hz")
 for way in (with_sslice, with_numpy):
     print(f"{way.__name__}: {min(repeat(way, number=1)) * 1e3:.3f} ms")

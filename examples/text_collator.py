@@ -46,5 +46,5 @@ def with_numpy():
 
 
 for way in (from_lists, from_arrow, with_numpy):
-    assert all(map(np.array_equal, way(), with_numpy()))
+    assert all(map(np.array_equal, way(), with_numpy(), strict=True))
     print(f"{way.__name__}: {min(repeat(way, number=1)) * 1e3:.3f} ms")

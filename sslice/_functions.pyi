@@ -2,7 +2,7 @@
 # mypy: disable-error-code="overload-overlap"
 # pyright: reportOverlappingOverload=false
 from collections.abc import Sequence
-from typing import Any, SupportsIndex, TypeAlias, TypeVar, Unpack, overload
+from typing import Any, SupportsIndex, Unpack, overload
 
 from numpy.typing import NDArray
 
@@ -24,10 +24,9 @@ from sslice._signatures import (
     StackOptions,
 )
 
-_Array = TypeVar("_Array")
 # An array stands for the sequence of its rows.
-_Arrays: TypeAlias = Sequence[_Array] | _Array
-_AnyArrays: TypeAlias = Sequence[Data] | Array
+type _Arrays[Item] = Sequence[Item] | Item
+type _AnyArrays = Sequence[Data] | Array
 
 @overload
 def slice(x: Kept, begin: Box, size: Box | None = None, *, out: None = None) -> Kept: ...

@@ -13,11 +13,10 @@
 # of one with an ndarray would reach the fourth row, and be promised an ndarray.
 
 from collections.abc import Sequence
-from typing import Any, Literal, Never, Protocol, SupportsIndex, TypeAlias, TypedDict
+from typing import Any, Literal, Never, Protocol, SupportsIndex, TypeAlias, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
-from typing_extensions import TypeVar
 
 from sslice._indexing.types import Integers
 from sslice._interop.types import SupportsArray, TorchDtype, TorchTensor
@@ -26,7 +25,7 @@ from sslice._tensor import Tensor
 # The kinds of array that a result keeps. MaybeKept vanishes from a union if the argument has neither.
 Kept = TypeVar("Kept", bound=Tensor | TorchTensor)
 MaybeKept = TypeVar("MaybeKept", bound=Tensor | TorchTensor, default=Never)
-Plain: TypeAlias = NDArray[Any] | Sequence[Any]
+type Plain = NDArray[Any] | Sequence[Any]
 Scalar = TypeVar("Scalar", bound=np.generic, default=Any)
 
 # np.float64 is a float, so `type[float]` would hide it from mypy. Its comparisons give no Python bool.
@@ -34,14 +33,14 @@ class _PythonReal(Protocol):
     def __lt__(self, other: int, /) -> bool: ...
 
 DtypeOf: TypeAlias = type[Scalar] | np.dtype[Scalar] | type[_PythonReal] | str | TorchDtype | None
-Dtype: TypeAlias = DTypeLike | TorchDtype | None
+type Dtype = DTypeLike | TorchDtype | None
 
 # A recursive alias would admit a string, which is a sequence of strings, and so any misspelt mode.
-_Leaf: TypeAlias = complex | SupportsArray
-Numbers: TypeAlias = _Leaf | Sequence[_Leaf | Sequence[_Leaf | list[Any] | tuple[Any, ...]]]
-Box: TypeAlias = SupportsIndex | Integers
-Mask: TypeAlias = SupportsIndex
-_Limit: TypeAlias = float | SupportsArray | None
+type _Leaf = complex | SupportsArray
+type Numbers = _Leaf | Sequence[_Leaf | Sequence[_Leaf | list[Any] | tuple[Any, ...]]]
+type Box = SupportsIndex | Integers
+type Mask = SupportsIndex
+type _Limit = float | SupportsArray | None
 
 class ConversionOptions(TypedDict, total=False):
     scale: Numbers | None

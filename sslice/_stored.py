@@ -4,8 +4,6 @@ Stored pickles name this module and its loaders, so neither may move or change.
 A new format gets a new loader.
 """
 
-from __future__ import annotations
-
 import copyreg
 import math
 from typing import Any

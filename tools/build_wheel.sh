@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Build a manylinux_2_17 wheel into dist/, on an x86-64 Linux machine, without Docker.
-#   tools/build_wheel.sh x86_64|aarch64 3.11|3.12|3.13|3.14|3.14t|3.15|3.15t
+#   tools/build_wheel.sh x86_64|aarch64 3.14|3.14t|3.15|3.15t
 source "$(dirname "$0")/common.sh"
 [[ $# = 2 && $1 =~ ^(x86_64|aarch64)$ && $2 =~ ^3\.[0-9]+t?$ ]] || usage
 arch=$1 version=$2

@@ -9,7 +9,7 @@ import tomllib
 from importlib import import_module
 from pathlib import Path
 
-PYTHONS = ["311", "312", "313", "314", "314t", "315", "315t"]
+PYTHONS = ["314", "314t", "315", "315t"]
 PROJECT = tomllib.loads(Path("pyproject.toml").read_text())
 NEEDS = [
     *PROJECT["build-system"]["requires"],

@@ -3,7 +3,7 @@
 source "$(dirname "$0")/common.sh"
 cd "$ROOT"
 
-python=$(python_env x86_64 3.11)/bin/python
+python=$(python_env x86_64 "$NEWEST_PYTHON")/bin/python
 linters=$(conda_env actionlint actionlint shellcheck)/bin
 site=$(pip_site cibuildwheel "$python" "$(grep -oE "cibuildwheel==[0-9.]+" .github/workflows/wheels.yml)")
 

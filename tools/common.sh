@@ -3,6 +3,9 @@ set -euo pipefail
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TOOLCHAINS=${SSLICE_TOOLCHAINS:-$ROOT/build/toolchains}
+NEWEST_PYTHON=3.15 # for whatever is built or run with only one
+OLDEST_PYTHON=3.14
+OLDEST_GLIBC=2.28 # for which NumPy has wheels
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
 
@@ -28,7 +31,7 @@ pip_site() { cached "$1" "$2" -m pip install --quiet --root-user-action=ignore -
 
 conda_platform() { if [ "$1" = x86_64 ]; then echo linux-64; else echo "linux-$1"; fi; }
 
-# python_env ARCH VERSION, where VERSION is such as 3.11 or 3.14t.
+# python_env ARCH VERSION, where VERSION is such as 3.15 or 3.14t.
 python_env() {
     conda_env "python-$2-$1" --platform "$(conda_platform "$1")" "python=${2%t}" "python_abi=*=*_cp${2/./}" pip
 }
@@ -40,15 +43,16 @@ gcc_env() {
     conda_env "gcc-$1" "gcc_impl_$platform=14" "sysroot_$platform=2.17"
 }
 
-# arm_sysroot GLIBC: print the root folder of an aarch64 system with that C library.
-arm_sysroot() {
+# oldest_system ARCH: print the root folder of a system with the oldest C library.
+oldest_system() {
     local prefix
-    prefix=$(conda_env "glibc-$1-aarch64" "sysroot_linux-aarch64=$1") && echo "$prefix/aarch64-conda-linux-gnu/sysroot"
+    prefix=$(conda_env "glibc-$OLDEST_GLIBC-$1" "sysroot_$(conda_platform "$1")=$OLDEST_GLIBC") &&
+        echo "$prefix/$1-conda-linux-gnu/sysroot"
 }
 
 make_build_venv() {
     "$1" -m venv --without-pip "$2" && "$1" -m pip --python "$2/bin/python" install --quiet --prefer-binary \
-        pip build wheel auditwheel patchelf "setuptools>=77" "Cython>=3.2" "numpy>=2.2"
+        pip build wheel auditwheel patchelf setuptools Cython numpy
 }
 
 # build_python VERSION: a native Python that has the build tools.
@@ -58,21 +62,18 @@ build_python() {
         echo "$prefix/bin/python"
 }
 
-# arm_glibc VERSION: the oldest C library for which NumPy has wheels for that Python.
-arm_glibc() { if [[ $1 == 3.1[123] ]]; then echo 2.17; else echo 2.28; fi; }
-
 # test_packages ARCH VERSION [SETTING]: print a folder of what the tests import, as test_wheel.sh describes it.
 test_packages() {
     local python name=newest packages=(numpy pytest ml_dtypes threadpoolctl)
     python=$(python_env x86_64 "$2")/bin/python || return
     case $1/${3:-} in
-    aarch64/*) packages+=(--platform manylinux2014_aarch64 --platform "manylinux_$(arm_glibc "$2" | tr . _)_aarch64") ;;
-    */glibc-2.17)
+    aarch64/*) packages+=(--platform manylinux2014_aarch64 --platform "manylinux_${OLDEST_GLIBC/./_}_aarch64") ;;
+    */oldest)
         name=$(grep -oP '^dependencies = \["numpy>=\K[0-9.]+' "$ROOT/pyproject.toml")
-        packages+=(--platform manylinux2014_x86_64 "numpy==$name")
+        packages+=(--platform manylinux2014_x86_64 --platform "manylinux_${OLDEST_GLIBC/./_}_x86_64" "numpy==$name")
         ;;
     */torch) name=torch packages+=("${SSLICE_TORCH:-torch}") ;;
-    */torch-2.6) name=torch-2.6 packages+=(torch==2.6.0) ;; # PyPI's, which needs 5 GB of CUDA libraries to import
+    */oldest-torch) name=torch-2.9 packages+=(torch==2.9.0) ;; # the first with a build for our oldest Python
     esac
     pip_site "packages-$2-$1-$name" "$python" "${packages[@]}"
 }
@@ -90,7 +91,7 @@ make_site() {
 # $WORK/source, the sdist unpacked. A stale egg-info in the checkout would hide a gap in MANIFEST.in.
 make_sdist() {
     local python folder
-    python=$(build_python 3.11)
+    python=$(build_python "$NEWEST_PYTHON")
     mkdir "$WORK"/{tree,source}
     git -C "$ROOT" ls-files -z --cached --others --exclude-standard |
         tar -c -C "$ROOT" --null --ignore-failed-read -T - | tar -x -C "$WORK/tree"

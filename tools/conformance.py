@@ -46,7 +46,7 @@ def passes(case: Case, run: Callable[..., Tensor]) -> bool:
     x = Tensor(np.arange(math.prod(case["shape"]), dtype="<i4").reshape(case["shape"]))
     try:
         result = run(x, **case["args"]).numpy()
-    except (IndexError, TypeError, ValueError):
+    except IndexError, TypeError, ValueError:
         return "error" in case
     return list(result.shape) == case.get("out_shape") and zlib.crc32(result.tobytes()) == case["crc32"]
 

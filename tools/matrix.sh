@@ -4,12 +4,12 @@
 # Needs micromamba, qemu-user, gcc, and clang with its OpenMP runtime. $SSLICE_JOBS steps run at a time.
 source "$(dirname "$0")/common.sh"
 cd "$ROOT"
-export PATH=$ROOT/tools:$PATH WHEELS=$WORK
+export PATH=$ROOT/tools:$PATH WHEELS=$WORK NEWEST_PYTHON OLDEST_PYTHON
 
-# The longest come first. x86_64-3.15t and aarch64-3.15 run only when named: not every mirror has those Pythons.
+# The longest come first.
 STEPS=(
-    sanitizers x86_64-3.11 aarch64-3.11 Haswell Nehalem clang thread-sanitizer x86_64-3.{14t,15,14,13,12}
-    portable no-openmp aarch64-3.{14t,14,13,12} glibc-2.17 install-{sdist,git} torch torch-2.6 source-torch-2.6
+    x86_64-3.15 sanitizers aarch64-3.15 Haswell Nehalem clang thread-sanitizer x86_64-3.{15t,14t,14}
+    portable no-openmp aarch64-3.{15t,14t,14} oldest install-{sdist,git} torch oldest-torch source-oldest-torch
     install-wheel cibuildwheel
 )
 
@@ -25,15 +25,16 @@ share() { SSLICE_TEST_SHARE=$1 "${@:2}"; }
 run() {
     local arch=${1%%-*} version=${1#*-} vectors=(tests/{kernels,engine})
     case $1 in
-    x86_64-3.11) wheel x86_64 3.11 && share 1 test_wheel.sh x86_64 3.11 ;;
+    x86_64-"$NEWEST_PYTHON") wheel x86_64 "$NEWEST_PYTHON" && share 1 test_wheel.sh x86_64 "$NEWEST_PYTHON" ;;
     x86_64-*) wheel x86_64 "$version" &&
         share 0.1 test_wheel.sh x86_64 "$version" newest --ignore tests/kernels/test_isa.py ;;
-    aarch64-3.11) wheel aarch64 3.11 &&
-        share 0.1 test_wheel.sh aarch64 3.11 newest "${vectors[@]}" tests/{api,indexing,runtime} ;;
+    aarch64-"$NEWEST_PYTHON") wheel aarch64 "$NEWEST_PYTHON" &&
+        share 0.1 test_wheel.sh aarch64 "$NEWEST_PYTHON" newest "${vectors[@]}" tests/{api,indexing,runtime} ;;
     aarch64-*) wheel "$arch" "$version" && share 0.1 test_wheel.sh "$arch" "$version" newest tests/{api,runtime} ;;
-    Haswell | Nehalem) wheel x86_64 3.11 && share 0.05 test_wheel.sh x86_64 3.11 "$1" "${vectors[@]}" ;;
-    glibc-2.17 | torch | torch-2.6) wheel x86_64 3.11 && share 0.1 test_wheel.sh x86_64 3.11 "$1" ;;
-    install-wheel) wheel x86_64 3.11 && test_install.sh wheel ;;
+    Haswell | Nehalem) wheel x86_64 "$NEWEST_PYTHON" && share 0.05 test_wheel.sh x86_64 "$NEWEST_PYTHON" "$1" "${vectors[@]}" ;;
+    torch) wheel x86_64 "$NEWEST_PYTHON" && share 0.1 test_wheel.sh x86_64 "$NEWEST_PYTHON" torch ;;
+    oldest | oldest-torch) wheel x86_64 "$OLDEST_PYTHON" && share 0.1 test_wheel.sh x86_64 "$OLDEST_PYTHON" "$1" ;;
+    install-wheel) wheel x86_64 "$NEWEST_PYTHON" && test_install.sh wheel ;;
     install-*) test_install.sh "$version" ;;
     cibuildwheel) check_cibuildwheel.sh ;;
     *) share 0.1 test_build.sh "$1" ;;

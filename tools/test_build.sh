@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
 # Build the sdist another way, with the system's compilers, and test it on every instruction set.
-#   tools/test_build.sh sanitizers|thread-sanitizer|clang|no-openmp|portable|source-torch-2.6 [SEEDS]
-# source-torch-2.6 is a plain build beside that torch, whose old libgomp it then has to use.
+#   tools/test_build.sh sanitizers|thread-sanitizer|clang|no-openmp|portable|source-oldest-torch [SEEDS]
+# source-oldest-torch is a plain build beside that torch, whose old libgomp it then has to use.
 # SEEDS repeats the random tests with that many more seeds.
 source "$(dirname "$0")/common.sh"
 (($# >= 1)) || usage
 
-python=$(build_python 3.11)
+version=$NEWEST_PYTHON
+[ "$1" != source-oldest-torch ] || version=$OLDEST_PYTHON
+python=$(build_python "$version")
 make_sdist
 export CC=gcc CFLAGS="-DNDEBUG"
 run=(env "PYTHONPATH=$WORK/site") selection="not frameworks" expected=config.openmp paths=(tests) packages=newest
@@ -37,7 +39,7 @@ thread-sanitizer)
     expected+=" and b'__tsan_read' in open(sslice._runtime.team.__file__, 'rb').read()"
     ;;
 clang) CC=clang ;;
-source-torch-2.6) selection=frameworks packages=torch-2.6 paths=(tests/runtime) ;;
+source-oldest-torch) selection=frameworks packages=oldest-torch paths=(tests/runtime) ;;
 no-openmp)
     wrap_gcc 'case " $* " in *" -fopenmp "*) exit 1 ;; esac; exec gcc "$@"'
     expected="not config.openmp and config.num_threads == 1"
@@ -49,7 +51,7 @@ portable)
 *) fail "unknown build: $1" ;;
 esac
 
-make_site x86_64 3.11 "$packages"
+make_site x86_64 "$version" "$packages"
 LDSHARED="$CC -shared" quietly "$python" -m pip install --verbose --no-build-isolation --no-deps \
     --target "$WORK/site" "$WORK/source"
 show_warnings

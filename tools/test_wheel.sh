@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Test a wheel from dist/, installed outside the checkout. Emulation needs qemu-user.
-#   tools/test_wheel.sh ARCH PYTHON [newest|glibc-2.17|Nehalem|Haswell|torch|torch-2.6 [PYTEST ARGUMENTS]]
-# newest: the newest NumPy. glibc-2.17: that C library, with the oldest NumPy that we allow.
+#   tools/test_wheel.sh ARCH PYTHON [newest|oldest|Nehalem|Haswell|torch|oldest-torch [PYTEST ARGUMENTS]]
+# newest: the newest NumPy. oldest: the oldest NumPy that we allow, on the oldest C library that it allows.
 # Nehalem, Haswell: that emulated CPU. torch: beside torch, in both import orders.
-# torch-2.6: beside that release, whose libgomp has nothing newer than OpenMP 4.5. aarch64 is always emulated.
+# oldest-torch: the same with torch 2.9, which brings an older libgomp. aarch64 is always emulated.
 source "$(dirname "$0")/common.sh"
 (($# >= 2)) || usage
 arch=$1 version=$2 setting=${3:-newest}
@@ -15,24 +15,24 @@ unset OPENBLAS_CORETYPE
 
 case $arch/$setting in
 aarch64/*)
-    sysroot=$(arm_sysroot "$(arm_glibc "$version")")
+    sysroot=$(oldest_system aarch64)
     python=(qemu-aarch64 -cpu neoverse-n1 -L "$sysroot" "$(python_env aarch64 "$version")/bin/python")
     selection+=" and not process" expected="config.vectors == 'NEON'"
     ;;
-*/glibc-2.17)
-    sysroot=$(gcc_env x86_64)/x86_64-conda-linux-gnu/sysroot
-    python=("$native-glibc-2.17")
+*/oldest)
+    sysroot=$(oldest_system x86_64)
+    python=("$native-glibc-$OLDEST_GLIBC")
     cp -L "$native" "${python[0]}"
     "$(dirname "$(build_python "$version")")/patchelf" --set-interpreter "$sysroot/lib64/ld-linux-x86-64.so.2" \
         --force-rpath --set-rpath "$sysroot/lib64:$(dirname "$native")/../lib:$(gcc_env x86_64)/lib" "${python[0]}"
-    expected="os.confstr('CS_GNU_LIBC_VERSION') == 'glibc 2.17'"
+    expected="os.confstr('CS_GNU_LIBC_VERSION') == 'glibc $OLDEST_GLIBC'"
     ;;
 */Nehalem | */Haswell)
     python=(qemu-x86_64 -cpu "$setting,check=off" "$native")
     selection+=" and not process"
     expected="config.isa == {'Nehalem': 'baseline', 'Haswell': 'avx2'}['$setting']"
     ;;
-*/torch | */torch-2.6) selection="frameworks" ;;
+*/torch | */oldest-torch) selection="frameworks" ;;
 */newest) ;;
 *) fail "unknown setting: $setting" ;;
 esac

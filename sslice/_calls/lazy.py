@@ -14,13 +14,11 @@ values on demand. No library is imported to find that out:
 a batch of boxes, from positions alone.
 """
 
-from __future__ import annotations
-
 import functools
 import math
 import os
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -30,9 +28,9 @@ from sslice._interop import arrays, masks
 from sslice._interop.dtypes import refuse_opaque
 from sslice._interop.untraced import untraced
 
-Positions: TypeAlias = NDArray[np.int64]
+type Positions = NDArray[np.int64]
 # Along each axis, the length of every chunk, or the lengths of the chunks one after another.
-ChunkLengths: TypeAlias = Sequence[int | Sequence[int]]
+type ChunkLengths = Sequence[int | Sequence[int]]
 
 # The most that one read fetches for a batch of boxes, unless a single chunk is larger. It bounds the memory
 # that is held beside the result, and is large enough that the cost of the call itself does not show.
@@ -227,7 +225,7 @@ def _slab_lengths(shape: tuple[int, ...], slowest_axes_first: list[int], itemsiz
 def _as_slices(starts: Positions, stops: Positions) -> Iterator[tuple[slice, ...]]:
     """An index for each row."""
     columns = zip(starts.T.tolist(), stops.T.tolist(), strict=True)
-    return zip(*(map(slice, start, stop) for start, stop in columns), strict=True)
+    return zip(*(map(slice, start, stop, strict=True) for start, stop in columns), strict=True)
 
 
 def _gather_whole_boxes(region: NDArray[Any], low: list[int], parts: _Parts, result: NDArray[Any]) -> _Parts:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import SupportsIndex, TypeAlias
+from typing import SupportsIndex
 
 from sslice._interop.types import SupportsArray
 
-Integers: TypeAlias = Sequence[SupportsIndex] | SupportsArray
-Sizes: TypeAlias = SupportsIndex | Sequence[SupportsIndex | None] | SupportsArray | None
-Axes: TypeAlias = SupportsIndex | Integers | None
-Entry: TypeAlias = int | slice | EllipsisType | None
-Key: TypeAlias = SupportsIndex | Entry | tuple[SupportsIndex | Entry, ...]
+type Integers = Sequence[SupportsIndex] | SupportsArray
+type Sizes = SupportsIndex | Sequence[SupportsIndex | None] | SupportsArray | None
+type Axes = SupportsIndex | Integers | None
+type Entry = int | slice | EllipsisType | None
+type Key = SupportsIndex | Entry | tuple[SupportsIndex | Entry, ...]

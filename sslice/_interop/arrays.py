@@ -4,8 +4,6 @@ There are two ways in. `_view` shares the memory of an ndarray, a torch tensor, 
 `_read` has NumPy read anything else. Neither lets through what an ndarray would show wrongly.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -107,7 +105,7 @@ def _view(data: Any, shared: bool = False) -> NDArray[Any] | None:
         return dlpack.receive(data, shared)
     try:
         buffer = memoryview(data)
-    except (TypeError, BufferError):
+    except TypeError, BufferError:
         return None
     return np.asarray(buffer)
 
@@ -154,8 +152,8 @@ def _checked(value: Any, depth: int) -> Any:
 def check_buffer_format(array: NDArray[Any]) -> None:
     """NumPy tries the buffer protocol before `__array__`, so refuse a format that loses the dtype."""
     try:
-        faithful = np.asarray(memoryview(array)).dtype == array.dtype  # type: ignore[arg-type]
-    except (ValueError, RuntimeError):
+        faithful = np.asarray(memoryview(array)).dtype == array.dtype
+    except ValueError, RuntimeError:
         faithful = False
     if not faithful:
         raise BufferError(f"dtype {array.dtype} has no buffer format: use .numpy()")

@@ -1,8 +1,5 @@
 """DLPack in both directions, on top of NumPy's. Dtypes that NumPy lacks cross it as unsigned integers."""
 
-from __future__ import annotations
-
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -106,8 +103,7 @@ def export(
     is_legacy = max_version is None or max_version[0] < 1
     if is_legacy and not copy and not array.flags.writeable:
         raise BufferError(
-            "legacy DLPack, which JAX, TensorFlow and torch before 2.9 use, cannot mark data read-only: "
-            "export sslice.copy(t)"
+            "legacy DLPack, which JAX and TensorFlow use, cannot mark data read-only: export sslice.copy(t)"
         )
     must_copy = not _can_share(array, is_legacy)
     if must_copy and copy is False:
@@ -126,21 +122,7 @@ def _can_share(array: NDArray[Any], is_legacy: bool) -> bool:
     if not array.dtype.isnative or not array.flags.aligned:
         return False
     # A legacy capsule may be bound for TensorFlow.
-    return not is_legacy or array.ctypes.data % _TENSORFLOW_ALIGNMENT == 0 or _is_torch_asking()
-
-
-def _is_torch_asking() -> bool:
-    """Whether `torch.from_dlpack` is among the callers.
-
-    Before 2.9 it asks for a legacy capsule with no arguments, just as a user does for TensorFlow. Only the
-    stack tells the two apart, and a copy would silently keep torch's writes from the Tensor.
-    """
-    frame = inspect.currentframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__") == "torch.utils.dlpack":
-            return True
-        frame = frame.f_back
-    return False
+    return not is_legacy or array.ctypes.data % _TENSORFLOW_ALIGNMENT == 0
 
 
 def _as_capsule(array: NDArray[Any], max_version: tuple[int, int] | None) -> object:

@@ -36,7 +36,7 @@ def named_dtype(name: str, itemsize: int) -> np.dtype[Any]:
             import ml_dtypes
 
             return np.dtype(getattr(ml_dtypes, name))  # type: ignore[no-any-return]
-        except (ImportError, AttributeError):
+        except ImportError, AttributeError:
             pass
     # The field makes it unequal to every other opaque dtype.
     return np.dtype((type(name, (Opaque,), {"__module__": "torch"}), [(name, f"V{itemsize}")]))

@@ -1,7 +1,5 @@
 """Find the missing values that a plain ndarray would show as numbers."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -114,7 +114,6 @@ cdef class ElementType:
     cdef DLDataType dlpack_dtype  # What it crosses as.
 
     def __cinit__(self, torch_dtype):
-        torch_modes.refuse_old_version()
         name = str(torch_dtype).removeprefix("torch.")
         if name.startswith(("qint", "quint")):
             raise TypeError(f"a {name} tensor would lose its scale: call .dequantize() or .int_repr() first")
@@ -345,10 +344,5 @@ cdef void delete_managed(DLManagedTensorVersioned* managed) noexcept nogil:
 
 cdef int mark_changed(tensor) except -1:
     """Tell autograd of a write, so that a backward pass which needs the old values raises."""
-    try:
-        torch.autograd.graph.increment_version(tensor)
-    except RuntimeError:
-        # An inference tensor has no version. torch 2.3 raises for one, where later versions do nothing.
-        if not tensor.is_inference():
-            raise
+    torch.autograd.graph.increment_version(tensor)
     return 0

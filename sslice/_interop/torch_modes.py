@@ -5,24 +5,10 @@ and forward-mode differentiation would take it for one. `pytorch.pyx` comes here
 that some mode is on.
 """
 
-from __future__ import annotations
-
-import re
 import sys
 from typing import Any
 
 from sslice._interop.untraced import untraced
-
-# The first version that works with NumPy 2.
-OLDEST_VERSION = (2, 3)
-
-
-@untraced
-def refuse_old_version() -> None:
-    version = sys.modules["torch"].__version__
-    if tuple(int(number) for number in re.findall(r"\d+", version)[:2]) < OLDEST_VERSION:
-        oldest = ".".join(map(str, OLDEST_VERSION))
-        raise TypeError(f"sslice needs torch {oldest} or later for torch tensors, not {version}")
 
 
 @untraced

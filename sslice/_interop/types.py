@@ -1,7 +1,7 @@
 """Names for the types of arrays. They are structural, so that no other library needs to be installed."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, TypeAlias, TypeVar
+from collections.abc import Buffer, Sequence
+from typing import Any, Protocol, TypeVar
 
 
 class TorchTensor(Protocol):
@@ -24,10 +24,6 @@ class SupportsArrayInterface(Protocol):
     def __array_interface__(self) -> object: ...
 
 
-class SupportsBuffer(Protocol):
-    def __buffer__(self, flags: int, /) -> memoryview: ...
-
-
 class SupportsDLPack(Protocol):
     def __dlpack_device__(self) -> object: ...
 
@@ -42,8 +38,8 @@ class SafetensorsSlice(Protocol):
     def get_shape(self) -> object: ...
 
 
-Array: TypeAlias = SupportsArray | SupportsArrayInterface | SupportsBuffer | SupportsDLPack
-Data: TypeAlias = Array | LazyArray | SafetensorsSlice | Sequence[Any] | complex
+type Array = SupportsArray | SupportsArrayInterface | Buffer | SupportsDLPack
+type Data = Array | LazyArray | SafetensorsSlice | Sequence[Any] | complex
 
 Torch = TypeVar("Torch", bound=TorchTensor)
 # The bound leaves out None. Otherwise pyright would make the result optional where `out` is.

@@ -95,7 +95,7 @@ class Gather(Operator):
         return stand_in_for_axes([self.axis])
 
 
-def read(model: "_ModelProto | str | PathLike[str]") -> list[SliceNode]:
+def read(model: _ModelProto | str | PathLike[str]) -> list[SliceNode]:
     """Find every Slice of a model, and every Gather with one constant scalar index.
 
     A bound that constants and known sizes fix is a number. Any other is `Value("t#i")`, for entry `i` of the
@@ -114,7 +114,7 @@ def read(model: "_ModelProto | str | PathLike[str]") -> list[SliceNode]:
     return read_slices(model)
 
 
-def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> "list[_NodeProto]":
+def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> list[_NodeProto]:
     """Make the nodes that compute the tensor `output` from the tensor `input`.
 
     `steps` is a list of ONNX's operators and helpers, as from `translate(..., to="onnx")`. `Value("t#i")` is

@@ -132,7 +132,7 @@ def test_litert_agrees_on_offsets_and_on_begin_bits_of_shrunk_axes():
                 *lists, begin_mask=rng.getrandbits(2), shrink_axis_mask=rng.getrandbits(2), offset=True
             )
             result = operator(x)
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             continue
         if result.size:  # LiteRT may copy into an empty output, and past it
             assert_same(result, litert_runner([operator], x.shape, x.dtype)(x, {}), operator)

@@ -47,7 +47,7 @@ def square(x, dtype=None):
 
 def slice(x, begin, size):
     ends = [None if count == -1 else start + count for start, count in zip(begin, size, strict=True)]
-    return x[(*map(builtins.slice, begin, ends), ...)].copy()
+    return x[(*map(builtins.slice, begin, ends, strict=True), ...)].copy()
 
 
 def strided_slice(

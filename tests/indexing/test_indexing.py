@@ -63,7 +63,7 @@ def test_random_indices_agree_with_numpy_errors_included():
         ]
         try:
             expected = x[index]
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             refused += 1
             for call in calls:
                 with pytest.raises((IndexError, ValueError)):

@@ -1,8 +1,5 @@
 """The protocol itself, with NumPy as the other side. test_frameworks.py has the real consumers."""
 
-import tomllib
-from pathlib import Path
-
 import ml_dtypes
 import numpy as np
 import pytest
@@ -120,10 +117,3 @@ def test_what_dlpack_cannot_carry_is_read_as_numpy_reads_it():
     assert_same(sslice.slice(Both(dates), 1), dates[1:])
     with pytest.raises(BufferError):
         sslice.copy(Foreign(dates))
-
-
-def test_the_oldest_numpy_allowed_takes_a_writable_out():
-    """Before 2.2.5, `numpy.from_dlpack` made every array read-only."""
-    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    (floor,) = (name.removeprefix("numpy>=") for name in project["dependencies"])
-    assert tuple(map(int, floor.split("."))) >= (2, 2, 5)

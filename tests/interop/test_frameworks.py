@@ -28,8 +28,6 @@ def test_torch_shares_memory_both_ways(torch, dtype):
     assert address(Tensor(original)) == original.data_ptr()
     result = Tensor(original.T).strided_slice([0], [0], [-3], 1, 1)
     assert_same(result, X.astype(dtype).T[::-3])
-    if dtype.startswith("float8") and torch.__version__ < "2.9":
-        pytest.skip("this torch may have no float8 in its DLPack")
     back = torch.from_dlpack(result)
     assert (back.data_ptr(), back.dtype) == (address(result), original.dtype)
 

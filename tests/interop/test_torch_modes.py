@@ -56,13 +56,17 @@ def with_fake_tensors(function, x):
 
 
 def export_to_onnx(function, x):
-    tracing = {"dynamo": False} if torch.__version__ >= "2.5" else {}
-    torch.onnx.export(Model(function), (x,), io.BytesIO(), **tracing)
+    torch.onnx.export(Model(function), (x,), io.BytesIO(), dynamo=False)
+
+
+def jit_trace(function, x):
+    """torch 2.16 has no `jit.trace`, but keeps the tracer behind it."""
+    return getattr(torch.jit, "trace", torch.jit._get_trace_graph)(function, x)
 
 
 # Each way to run a function of one tensor in a mode, and what the refusal must name.
 MODES = {
-    "jit.trace": (torch.jit.trace, r"jit\.trace"),
+    "jit.trace": (jit_trace, r"jit\.trace"),
     "onnx": (export_to_onnx, "ONNX"),
     "make_fx": (lambda f, x: make_fx(f)(x), "make_fx"),
     "make_fx before dispatch": (lambda f, x: make_fx(f, pre_dispatch=True)(x), "make_fx"),
@@ -94,7 +98,7 @@ def test_every_use_is_refused_in_every_mode(mode):
     assert set(refused) == USES.keys()
 
 
-@pytest.mark.parametrize("trace", [torch.jit.trace, lambda f, x: make_fx(f)(x)], ids=["jit.trace", "make_fx"])
+@pytest.mark.parametrize("trace", [jit_trace, lambda f, x: make_fx(f)(x)], ids=["jit.trace", "make_fx"])
 @pytest.mark.parametrize(
     "use",
     [
@@ -147,7 +151,6 @@ def test_a_trace_leaves_ndarrays_and_other_threads_alone(mode):
     assert loaded[0].tolist() == [9, 9]
 
 
-@pytest.mark.skipif(torch.__version__ < "2.4", reason="needs torch.library.custom_op")
 def test_a_call_inside_a_custom_operator_is_traced_as_that_operator():
     @torch.library.custom_op("sslice_tests::square", mutates_args=())
     def square(x: torch.Tensor) -> torch.Tensor:
@@ -155,7 +158,7 @@ def test_a_call_inside_a_custom_operator_is_traced_as_that_operator():
 
     for options in ({}, {"pre_dispatch": True}):
         assert make_fx(lambda x: square(x) + x, **options)(torch.ones(1))(torch.tensor([3.0])).item() == 12
-    assert torch.jit.trace(lambda x: square(x) + x, torch.ones(1))(torch.tensor([3.0])).item() == 12
+    assert jit_trace(lambda x: square(x) + x, torch.ones(1))(torch.tensor([3.0])).item() == 12
 
 
 @every_use
@@ -209,26 +212,7 @@ def test_an_inference_tensor_as_out(as_out):
     assert x.tolist() == [2, 2, 2]
 
 
-@pytest.mark.parametrize("asks_for_legacy", [False, True])
-def test_torch_shares_data_that_is_not_aligned_for_tensorflow(asks_for_legacy):
-    class AsBeforeTorch29:
-        def __dlpack__(self, **_):
-            return t.__dlpack__()
-
-        def __dlpack_device__(self):
-            return t.__dlpack_device__()
-
+def test_torch_shares_data_that_is_not_aligned_for_tensorflow():
     array = sslice.copy(np.zeros(4, np.float32))[1:]
-    t = Tensor(array)
-    torch.from_dlpack(AsBeforeTorch29() if asks_for_legacy else t).fill_(7)
+    torch.from_dlpack(Tensor(array)).fill_(7)
     assert array.tolist() == [7, 7, 7]
-
-
-def test_a_torch_from_before_numpy_2_is_refused(python):
-    script = """
-        import sslice, torch
-        torch.__version__ = "2.2.2+cpu"
-        assert sslice.square([3]).tolist() == [9]
-        sslice.square(torch.ones(1))
-    """
-    assert "needs torch 2.3 or later" in python(script, check=False)

@@ -67,7 +67,7 @@ def test_no_worker_is_alive_at_a_fork(forced):
     force_threads(forced)
     alive_at_forks = set()
     os.register_at_fork(after_in_parent=lambda: alive_at_forks.update(observer.workers()))
-    with warnings.catch_warnings(record=True, action="always") as warned:  # from Python 3.12
+    with warnings.catch_warnings(record=True, action="always") as warned:
         for pause in [0, 0.002] * (1 + len(cases(9))):
             sslice.square(observer.x)
             assert forced or observer.workers()  # forced workers always start, and may be gone by now

@@ -125,11 +125,11 @@ def packed_routes(case: Packed, inputs: list[Array], out: Array | None) -> Itera
     shape = (case.count, size, *values.shape[1:])
     steps = np.arange(size)
 
-    def clamped(spans: Spans) -> Array:
+    def clamped(spans: Spans) -> Any:
         positions = (spans.begins[:, None] + steps).clip(spans.starts[:, None], spans.stops[:, None] - 1)
         return values.take(positions, 0)
 
-    def taken(spans: Spans) -> Array:
+    def taken(spans: Spans) -> Any:
         return values.take(spans.begins[:, None] + steps, 0, mode="clip")
 
     def from_windows(spans: Spans) -> Array:

@@ -79,7 +79,11 @@ def _views(case: Case, inputs: list[Array]) -> Gathers:
     views, dims = zip(*(forward_view(case, *piece) for piece in case.pieces(tensors)), strict=True)
     if isinstance(case, Join):
         join, axis = torch.stack if case.join == "stack" else torch.cat, case.axis
-        yield case.join, lambda *views: join(list(map(flipped_along, views, dims)), axis), [views]
+        yield (
+            case.join,
+            lambda *views: join(list(map(flipped_along, views, dims, strict=True)), axis),
+            [views],
+        )
     else:
         slices, axes = forwards(case.shape, case.index)[0], case.axes or tuple(range(len(case.shape)))
         yield "view", lambda t: flipped_along(t[slices].permute(axes), dims[0]), [tensors]

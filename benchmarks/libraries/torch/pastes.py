@@ -29,7 +29,7 @@ def routes(case: Paste, inputs: list[Array]) -> Iterator[Call]:
 
     def loop_after_converting(canvas: torch.Tensor) -> Callable[[], object]:
         targets = [canvas[target] for target, _ in places]
-        return lambda: list(map(write, targets, finish(view).unbind()))
+        return lambda: list(map(write, targets, finish(view).unbind(), strict=True))
 
     def index_put(canvas: torch.Tensor) -> Callable[[], object]:
         windows = torch.from_numpy(case.windows_of(canvas.numpy()))

@@ -50,7 +50,7 @@ class Contents(NamedTuple):
     known: NDArray[np.bool_]
 
     @classmethod
-    def constant(cls, numbers: NDArray[Any]) -> "Contents":
+    def constant(cls, numbers: NDArray[Any]) -> Contents:
         return cls(numbers, np.ones(numbers.shape, bool))
 
     def entries(self) -> list[Any]:
@@ -100,7 +100,7 @@ class Scope:
     def __getitem__(self, tensor: str) -> Facts:
         return self._facts.get(tensor, Facts())
 
-    def inside(self, graph: Any) -> "Scope":
+    def inside(self, graph: Any) -> Scope:
         """The scope of a graph within this one, before its first node."""
         # The graph's own tensors hide any of the same name around it.
         own_names = [value.name for value in graph.input] + [
@@ -164,7 +164,7 @@ class Scope:
         try:
             schema = onnx.defs.get_schema(node.op_type, self.opset)
             return dict(onnx.shape_inference.infer_node_outputs(schema, node, types, constants))
-        except (onnx.defs.SchemaError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError):
+        except onnx.defs.SchemaError, onnx.checker.ValidationError, onnx.shape_inference.InferenceError:
             # A runtime may have operators that the standard lacks, and a branch may never be taken.
             return {}
 
@@ -182,7 +182,7 @@ class Scope:
             inputs[name] = contents
         try:
             return _computed(node, inputs, self.opset)
-        except (ArithmeticError, LookupError, RuntimeError, TypeError, ValueError):
+        except ArithmeticError, LookupError, RuntimeError, TypeError, ValueError:
             # The node would fail at run time too, but may lie in a branch that is never taken.
             return []
 
@@ -200,7 +200,7 @@ def _computed(node: Any, inputs: dict[str, Contents], opset: int) -> list[Conten
         # The same node, run on the masks, tells where the known entries go.
         masks = [inputs[name].known for name in node.input[:moved_count]]
         moved_masks = _evaluated(node, [*masks, *numbers[moved_count:]], opset)
-        return list(map(Contents, _evaluated(node, numbers, opset), moved_masks))
+        return list(map(Contents, _evaluated(node, numbers, opset), moved_masks, strict=True))
     return []
 
 

@@ -19,7 +19,7 @@ def unpacked(content: bytes) -> Any:
         for buffer in model.buffers or ():
             if buffer.offset >= _FIRST_REAL_OFFSET:
                 buffer.data = np.frombuffer(content, np.uint8, buffer.size, buffer.offset)
-    except (struct.error, IndexError, OverflowError, TypeError, ValueError):
+    except struct.error, IndexError, OverflowError, TypeError, ValueError:
         raise ValueError("it is cut short or damaged") from None
     if not model.subgraphs:
         raise ValueError("it is damaged: it has no graph")

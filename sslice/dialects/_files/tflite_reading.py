@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from ai_edge_litert import schema_py_generated as schema
@@ -37,7 +37,7 @@ class _SizeOf:
 
 
 # A scalar or a list of integers, with None for those of which nothing is known before run time.
-Entries: TypeAlias = list[int | _SizeOf | None]
+type Entries = list[int | _SizeOf | None]
 
 _Code = schema.BuiltinOperator
 _INTEGER_DTYPES = {

@@ -28,7 +28,7 @@ class _NumPyIndex(Operator):
 
     def _converted(self, name: str, value: Any, default: object) -> object:
         entries = value if isinstance(value, tuple) else (value,)
-        return tuple(map(restored, basic_index(tuple(map(hidden, entries))), entries))
+        return tuple(map(restored, basic_index(tuple(map(hidden, entries))), entries, strict=True))
 
     @property
     def _values(self) -> list[Value]:

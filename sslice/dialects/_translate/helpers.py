@@ -4,7 +4,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from math import prod
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 from numpy.typing import NDArray
 
@@ -129,7 +129,7 @@ def _unknown_rest(shape: NamedShape, given: int) -> int | str | None:
 
 
 # An item of the list that `translate` returns.
-Step: TypeAlias = Operator | Reshape
+Step = Operator | Reshape
 
 
 def reshaping(

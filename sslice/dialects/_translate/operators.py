@@ -41,7 +41,7 @@ class Operator(Parameters, PlanCaller, ABC):
         """The shape to use for an unknown rank. By default, the lists have one entry per axis."""
         return (None,) * len(getattr(self, fields(self)[0].name))
 
-    def _at_unknown_rank(self) -> Sequence["Operator"]:
+    def _at_unknown_rank(self) -> Sequence[Operator]:
         """Operators that each have a stand-in, and together do this one's work."""
         return [self]
 

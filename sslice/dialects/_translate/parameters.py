@@ -58,7 +58,7 @@ class Parameters:
             return bool(value)
         if name in self._run_time_lists and isinstance(value, list | tuple):
             numbers = integers([hidden(item) for item in value], name)
-            return tuple(map(restored, numbers, value))
+            return tuple(map(restored, numbers, value, strict=True))
         return integer(value, name) if default == 0 else integers(value, name)
 
     def _check(self) -> None:

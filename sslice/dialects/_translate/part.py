@@ -45,7 +45,7 @@ class AxisPart(NamedTuple):
     is_any_axes: bool = False  # the part takes all the axes that ANY_AXES stands for
 
     @classmethod
-    def exact(cls, axis: int, size: int | None, elements: range) -> "AxisPart":
+    def exact(cls, axis: int, size: int | None, elements: range) -> AxisPart:
         """These elements, which all exist. On an unknown size, negative ones count from the end."""
         if not elements:
             return cls(axis, size, start=0, stop=0, step=1, length=0)
@@ -56,7 +56,7 @@ class AxisPart(NamedTuple):
         return cls(axis, size, elements[0], None if runs_off_the_end else stop, step, len(elements))
 
     @classmethod
-    def sliced(cls, axis: int, size: int | AnyAxes | None, entry: slice = slice(None)) -> "AxisPart":
+    def sliced(cls, axis: int, size: int | AnyAxes | None, entry: slice = slice(None)) -> AxisPart:
         """Whatever the axis has of this slice, whose start and stop may be values."""
         if size is ANY_AXES:
             return cls(axis, size=None, start=0, stop=None, step=1, length=None, is_any_axes=True)
@@ -115,15 +115,15 @@ class AxisPart(NamedTuple):
         # The rest of an axis of unknown size is a box only if its start cannot lie past the end.
         return self.stop is None and (self.start == 0 or self.form == "box")
 
-    def whole(self) -> "AxisPart":
+    def whole(self) -> AxisPart:
         """All of this part's axis."""
         return AxisPart.sliced(self.axis, ANY_AXES if self.is_any_axes else self.size)
 
-    def of_result(self, entry: slice = slice(None)) -> "AxisPart":
+    def of_result(self, entry: slice = slice(None)) -> AxisPart:
         """A part of this part's result, by default all of it."""
         return AxisPart.sliced(self.axis, ANY_AXES if self.is_any_axes else self.length, entry)
 
-    def mirrored(self) -> "AxisPart":
+    def mirrored(self) -> AxisPart:
         """The same elements in the same order, taken from the reversed axis. Values stay as they are.
 
         Element `i` of an axis is element `~i`, or `-1 - i`, of its reverse. So `[1:4]` becomes `[-2:-5:-1]`.
@@ -135,7 +135,7 @@ class AxisPart(NamedTuple):
         first = (self.size or 0) + ~self.start
         return AxisPart.exact(self.axis, self.size, range(first, first - self.length * self.step, -self.step))
 
-    def simplified(self, longest: int) -> "AxisPart":
+    def simplified(self, longest: int) -> AxisPart:
         """The plainest part that is equal on its axis, which if unknown has up to `longest` elements.
 
         Sentinels become open bounds, so no number is left that the target's integers cannot hold.

@@ -16,7 +16,7 @@ class AxisOrder(NamedTuple):
     perm: tuple[int, ...]
 
     @classmethod
-    def read(cls, perm: Integers, shape: Shape | None) -> "AxisOrder":
+    def read(cls, perm: Integers, shape: Shape | None) -> AxisOrder:
         axes = integers(perm, "perm")
         rank = len(axes) if shape is None else len(shape)
         from_the_front = tuple(axis + rank if axis < 0 else axis for axis in axes)
@@ -36,7 +36,7 @@ class AxisOrder(NamedTuple):
         parts = parts_of(selection)
         return [parts[axis]._replace(axis=position) for position, axis in enumerate(self.perm)]
 
-    def after(self, selection: Selection) -> "AxisOrder":
+    def after(self, selection: Selection) -> AxisOrder:
         """The order of the source's result. Dropping axis 1 turns (0, 3, 1, 2) into (0, 2, 1)."""
         kept_axes = [axis for axis, part in enumerate(parts_of(selection)) if not part.drop]
         return AxisOrder(tuple(kept_axes.index(axis) for axis in self.perm if axis in kept_axes))

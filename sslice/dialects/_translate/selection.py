@@ -8,7 +8,6 @@ core's answers and errors wherever everything is known.
 
 from collections.abc import Iterable, Sequence
 from types import EllipsisType
-from typing import TypeAlias
 
 from sslice._indexing.index import MAX_RANK
 
@@ -16,12 +15,12 @@ from .part import AxisPart
 from .shapes import ANY_AXES, AnyAxes, Shape, axis_numbers, least_rank
 from .values import Bound, Value
 
-IndexEntry: TypeAlias = Bound | slice | EllipsisType | None
+type IndexEntry = Bound | slice | EllipsisType | None
 # A slice takes whatever part of it the axis has; a range takes exactly its elements, which must exist.
 # An AxisPart is for what neither can say.
-Entry: TypeAlias = IndexEntry | range | AxisPart
+type Entry = IndexEntry | range | AxisPart
 # The parts in axis order, with None wherever the result gains an axis.
-Selection: TypeAlias = Sequence[AxisPart | None]
+type Selection = Sequence[AxisPart | None]
 
 
 def whole_axes(shape: Shape) -> list[Entry]:

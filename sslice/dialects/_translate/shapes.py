@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from enum import Enum
 from math import prod
-from typing import Final, TypeAlias
+from typing import Final
 
 from sslice._indexing.index import MAX_RANK, integer
 
@@ -23,11 +23,11 @@ class AnyAxes(Enum):
 ANY_AXES: Final = AnyAxes.ANY_AXES
 
 # What a caller may give. None itself is an unknown rank.
-ShapeLike: TypeAlias = Iterable[int | str | None] | None
+type ShapeLike = Iterable[int | str | None] | None
 # A string is an unknown size with a name.
-NamedShape: TypeAlias = tuple[int | str | None, ...]
+type NamedShape = tuple[int | str | None, ...]
 # What the translation works on.
-Shape: TypeAlias = tuple[int | AnyAxes | None, ...]
+type Shape = tuple[int | AnyAxes | None, ...]
 
 
 def read_shape(shape: ShapeLike) -> NamedShape | None:

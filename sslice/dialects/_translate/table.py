@@ -1,11 +1,11 @@
 """The targets by name."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from .. import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
 from .target import Target
 
-TargetName: TypeAlias = Literal[
+TargetName = Literal[
     "directml", "mps", "nnapi", "onednn", "onnx", "tensorflow", "tfjs", "tflite", "tflite_micro", "webnn"
 ]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, get_args
 
 from sslice._indexing.index import MAX_RANK
 
@@ -12,9 +12,9 @@ from .selection import Selection
 from .values import Bound
 
 # The work of one operator. Each cut has its own input shape, and `translate` reshapes in between.
-Cut: TypeAlias = list[AxisPart]
+type Cut = list[AxisPart]
 # What an importer or a delegate may lack.
-Feature: TypeAlias = Literal["steps", "shrink", "new_axes"]
+Feature = Literal["steps", "shrink", "new_axes"]
 
 
 def _in_one(parts: Cut) -> list[Cut]:
@@ -58,7 +58,7 @@ class Target:
     # So may the index of an axis that is dropped.
     takes_value_as_index: bool = False
 
-    def without(self, features: Iterable[Feature]) -> "Target":
+    def without(self, features: Iterable[Feature]) -> Target:
         """The same target, narrowed for an importer or a delegate that lacks these."""
         if isinstance(features, str) or not isinstance(features, Iterable):
             raise TypeError(f"without must be a list of names, such as ['steps'], not {features!r}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,7 +19,7 @@ class Value:
         return f"Value({self.name!r})"
 
 
-Bound: TypeAlias = int | Value
+type Bound = int | Value
 
 
 def as_value(item: object) -> Value | None:

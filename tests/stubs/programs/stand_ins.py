@@ -1,18 +1,18 @@
 """Types with the outlines of other libraries' own, so that those need not be installed."""
 
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-Bytes: TypeAlias = NDArray[np.uint8]
-Floats: TypeAlias = NDArray[np.float32]
+type Bytes = NDArray[np.uint8]
+type Floats = NDArray[np.float32]
 # This is what cv2.imread gives for a file that it can read.
-Decoded: TypeAlias = NDArray[np.integer[Any] | np.floating[Any]]
+type Decoded = NDArray[np.integer[Any] | np.floating[Any]]
 
 
 class TorchTensor(Protocol):
-    def resolve_neg(self) -> "TorchTensor": ...
+    def resolve_neg(self) -> TorchTensor: ...
     def __array__(self, dtype: Any = None) -> Any: ...
 
 
