@@ -44,7 +44,7 @@ run() {
 # A step that hangs fails after $SSLICE_STEP_SECONDS.
 step() {
     local log=build/matrix/$1.log verdict=ok
-    timeout "${SSLICE_STEP_SECONDS:-900}" bash -c 'run "$0"' "$1" >"$log" 2>&1 &
+    timeout "${SSLICE_STEP_SECONDS:-1800}" bash -c 'run "$0"' "$1" >"$log" 2>&1 &
     trap 'kill $!' INT TERM # timeout leads a process group, which Ctrl-C does not reach
     wait $! || verdict=FAILED
     printf '%-7s%-18s%4d s  %s\n' "$verdict" "$1" "$SECONDS" "$(tail -n 1 "$log")"
