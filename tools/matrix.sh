@@ -6,10 +6,10 @@ source "$(dirname "$0")/common.sh"
 cd "$ROOT"
 export PATH=$ROOT/tools:$PATH WHEELS=$WORK NEWEST_PYTHON OLDEST_PYTHON
 
-# The longest come first.
+# The longest come first. x86_64-3.15t and aarch64-3.15t run only when named: not every mirror has that Python.
 STEPS=(
-    x86_64-3.15 sanitizers aarch64-3.15 Haswell Nehalem clang thread-sanitizer x86_64-3.{15t,14t,14}
-    portable no-openmp aarch64-3.{15t,14t,14} oldest install-{sdist,git} torch oldest-torch source-oldest-torch
+    x86_64-3.15 sanitizers aarch64-3.15 Haswell Nehalem clang thread-sanitizer x86_64-3.{14t,14}
+    portable no-openmp aarch64-3.{14t,14} oldest install-{sdist,git} torch oldest-torch source-oldest-torch
     install-wheel cibuildwheel
 )
 
