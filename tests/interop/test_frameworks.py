@@ -28,6 +28,8 @@ def test_torch_shares_memory_both_ways(torch, dtype):
     assert address(Tensor(original)) == original.data_ptr()
     result = Tensor(original.T).strided_slice([0], [0], [-3], 1, 1)
     assert_same(result, X.astype(dtype).T[::-3])
+    if dtype.startswith("float8") and torch.__version__ < "2.10":
+        pytest.skip("this torch has no float8 in its DLPack")
     back = torch.from_dlpack(result)
     assert (back.data_ptr(), back.dtype) == (address(result), original.dtype)
 

@@ -7,7 +7,7 @@ from arrays import assert_same
 import sslice
 from sslice import Plan, Tensor, dialects
 
-torch = pytest.importorskip("torch")
+torch = pytest.importorskip("torch", minversion="2.10")  # Before that, it has no compile for Python 3.14.
 pytestmark = [pytest.mark.frameworks, pytest.mark.filterwarnings("ignore::UserWarning")]
 
 
