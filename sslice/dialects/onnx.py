@@ -19,6 +19,7 @@ from ._translate.target import Target, in_two
 from ._translate.unknown_rank import order_depends_on_rank, stand_in_for_axes
 from ._translate.values import Bound, Value, listed
 
+# Annotations with these names are quoted, since `inspect.signature` would evaluate them.
 if TYPE_CHECKING:
     from onnx import ModelProto as _ModelProto
     from onnx import NodeProto as _NodeProto
@@ -95,7 +96,7 @@ class Gather(Operator):
         return stand_in_for_axes([self.axis])
 
 
-def read(model: _ModelProto | str | PathLike[str]) -> list[SliceNode]:
+def read(model: "_ModelProto | str | PathLike[str]") -> list[SliceNode]:  # noqa: UP037
     """Find every Slice of a model, and every Gather with one constant scalar index.
 
     A bound that constants and known sizes fix is a number. Any other is `Value("t#i")`, for entry `i` of the
@@ -114,7 +115,7 @@ def read(model: _ModelProto | str | PathLike[str]) -> list[SliceNode]:
     return read_slices(model)
 
 
-def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> list[_NodeProto]:
+def write(steps: Iterable[Step], input: str, output: str, opset: int = 13) -> "list[_NodeProto]":  # noqa: UP037
     """Make the nodes that compute the tensor `output` from the tensor `input`.
 
     `steps` is a list of ONNX's operators and helpers, as from `translate(..., to="onnx")`. `Value("t#i")` is

@@ -1,6 +1,7 @@
 """Each operator's own rules."""
 
 import dataclasses
+import inspect
 import pickle
 
 import numpy as np
@@ -9,7 +10,7 @@ from arrays import arange
 from dialect_cases import INT32_MAX, INT32_MIN, INT64_MAX, INT64_MIN, assert_same
 from numpy import s_
 
-from sslice import Tensor
+from sslice import Tensor, dialects
 from sslice.dialects import (
     Reshape,
     Reverse,
@@ -312,3 +313,11 @@ def test_operators_are_frozen_values():
     assert dataclasses.replace(operator, ends=[4]).ends == (4,)
     with pytest.raises(dataclasses.FrozenInstanceError):
         LAST_TOKEN.begin = (0,)
+
+
+def test_every_public_function_has_a_signature_at_run_time():
+    """Reading one evaluates its annotations, which may name a library that only type checkers import."""
+    modules = [dialects, *filter(inspect.ismodule, (getattr(dialects, name) for name in dialects.__all__))]
+    members = [getattr(module, name) for module in modules for name in module.__all__]
+    signatures = {member: inspect.signature(member) for member in members if inspect.isfunction(member)}
+    assert list(signatures[dialects.onnx.read].parameters) == ["model"]
