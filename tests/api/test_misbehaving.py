@@ -177,7 +177,7 @@ def test_junk_arguments_are_refused_or_agree_with_numpy():
         count = rng.randint(0, 3)
         lists = [rng.choice([list, tuple])(value() for _ in range(count)) for _ in range(3)]
         junk = any(is_junk(part) for parts in lists for part in parts)
-        accepted += agrees(partial(t.strided_slice, *lists), x, tuple(map(slice, *lists, strict=False)), junk)
+        accepted += agrees(partial(t.strided_slice, *lists), x, tuple(map(slice, *lists, strict=True)), junk)
 
         index = tuple(rng.choice([slice(*parts), parts[0]]) for parts in zip(*lists, strict=True))
         plain = tuple(entry if is_junk(entry) or isinstance(entry, slice) else int(entry) for entry in index)

@@ -160,6 +160,8 @@ def test_a_call_inside_a_custom_operator_is_traced_as_that_operator():
         assert make_fx(lambda x: square(x) + x, **options)(torch.ones(1))(torch.tensor([3.0])).item() == 12
     graph, result = torch.jit._get_trace_graph(lambda x: square(x) + x, torch.tensor([3.0]))
     assert "sslice_tests::square" in str(graph) and result.item() == 12
+    if hasattr(torch.jit, "trace"):  # Only this can run the graph on another input.
+        assert torch.jit.trace(lambda x: square(x) + x, torch.ones(1))(torch.tensor([3.0])).item() == 12
 
 
 @every_use
