@@ -128,7 +128,7 @@ def _unknown_rest(shape: NamedShape, given: int) -> int | str | None:
     return unknown[0] if len(unknown) == 1 and prod(known) == given else None
 
 
-# An item of the list that `translate` returns.
+# An item of the list that `translate` returns. A `type` statement would not work in `isinstance`.
 Step = Operator | Reshape
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from .. import directml, mps, nnapi, onednn, onnx, tensorflow, tfjs, tflite, tflite_micro, webnn
 from .target import Target
 
+# A `type` statement would hide the names from `typing.get_args`.
 TargetName = Literal[
     "directml", "mps", "nnapi", "onednn", "onnx", "tensorflow", "tfjs", "tflite", "tflite_micro", "webnn"
 ]

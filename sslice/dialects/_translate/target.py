@@ -13,7 +13,7 @@ from .values import Bound
 
 # The work of one operator. Each cut has its own input shape, and `translate` reshapes in between.
 type Cut = list[AxisPart]
-# What an importer or a delegate may lack.
+# What an importer or a delegate may lack. A `type` statement would hide the names from `get_args`.
 Feature = Literal["steps", "shrink", "new_axes"]
 
 
