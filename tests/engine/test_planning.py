@@ -174,6 +174,11 @@ def test_rows_that_differ_only_in_length_share_a_plan(planned):
     assert [job["steps"] for job in planned(sslice.stack, rows, pad=0, dtype="f4")] == ["padded", "convert"]
 
 
+def test_a_contiguous_source_is_not_gathered_for_a_strided_target(planned):
+    (record,) = planned(sslice.copy, blank((500, 12)), "f4", out=blank((500, 16), "f4")[:, :12])
+    assert record["steps"] == "convert items"
+
+
 @pytest.mark.parametrize(
     ("size", "dtype", "steps"), [(400, "f4", "convert"), (400, "f2", "convert sum"), (None, "f4", "sum")]
 )

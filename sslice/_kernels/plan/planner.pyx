@@ -130,9 +130,11 @@ cdef inline void note_requirements(
         shortest_run(&finish.steps[last], machine) if finish.count and not plan.traits.plane_axis else 1
     )
     elements = elements_in(parts * loop.item, finish.steps[0].source_size if finish.count else 1)
-    required.long_source_runs = elements >= required.first_run or required.columns.count == 1
+    required.long_source_runs = has_long_runs(
+        required.first_run, elements, parts * loop.item, required.columns, required.rows, in_target=False
+    )
     required.long_target_runs = has_long_runs(
-        required.last_run, elements, parts * loop.target_item, required.columns, required.rows
+        required.last_run, elements, parts * loop.target_item, required.columns, required.rows, in_target=True
     )
 
 

@@ -27,16 +27,16 @@ cdef inline Py_ssize_t elements_in(Py_ssize_t nbytes, Py_ssize_t size) noexcept 
 
 
 cdef inline bint has_long_runs(
-    Py_ssize_t shortest, Py_ssize_t elements, Py_ssize_t target_item, Axis columns, Axis rows
+    Py_ssize_t shortest, Py_ssize_t elements, Py_ssize_t item, Axis columns, Axis rows, bint in_target
 ) noexcept nogil:
-    """Whether a tile's target comes in runs of `shortest` elements, or in a single run."""
+    """Whether one side of a tile comes in runs of `shortest` elements, or in a single run."""
     if elements >= shortest or columns.count == 1:
         return True
-    if columns.target != target_item:
+    if (columns.target if in_target else columns.source) != item:
         return False
     if columns.count * elements >= shortest:
         return True
-    return rows.count == 1 or rows.target == columns.count * columns.target
+    return rows.count == 1 or (rows.target if in_target else rows.source) == columns.count * item
 
 
 cdef inline bint rows_are_constant(const Broadcast* broadcast, Py_ssize_t row_elements) noexcept nogil:
@@ -109,10 +109,13 @@ cdef inline bint suits(const KernelPlan* plan, const Loop* loop) noexcept nogil:
         and not planes_are_constant(&loop.broadcast, parts, columns.count)
     ):
         return False
-    if required.long_source_runs != (elements >= required.first_run or columns.count == 1):
+    if required.long_source_runs != has_long_runs(
+        required.first_run, elements, parts * loop.item, columns, rows, in_target=False
+    ):
         return False
-    target_item = parts * loop.target_item
-    return required.long_target_runs == has_long_runs(required.last_run, elements, target_item, columns, rows)
+    return required.long_target_runs == has_long_runs(
+        required.last_run, elements, parts * loop.target_item, columns, rows, in_target=True
+    )
 
 
 cdef inline Py_ssize_t prefetch_offset(const Loop* loop) noexcept nogil:
