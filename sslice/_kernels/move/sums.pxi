@@ -142,6 +142,8 @@ cdef inline void add_by_dtype(bint is_listed, const Tile* tile) noexcept nogil:
         add_by_width(Summing(is_listed, SUM_FLOAT64, 0), tile)
     elif operation == SUM_INT32 and not swapped_size:
         add_by_width(Summing(is_listed, SUM_INT32, 0), tile)
+    elif operation == SUM_INT64 and not swapped_size:
+        add_by_width(Summing(is_listed, SUM_INT64, 0), tile)
     else:
         add_by_width(Summing(is_listed, operation, swapped_size), tile)
 
