@@ -157,7 +157,7 @@ cdef inline Py_ssize_t paste_series(
         walk_share(copier, job, whole())
         return 1
     count = count_series(schedule, entry, end, lowest, highest)
-    cdef Series series = Series(count=count, starts=schedule.starts + number, step=step.packed, backward=True)
+    cdef Series series = Series(count=count, starts=schedule.starts + number, step=step.packed)
     runner.walk_series(job, &copier.addresses, &series)
     return count
 

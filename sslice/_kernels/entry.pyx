@@ -22,6 +22,7 @@ kernels.permutes = not BASIC
 kernels.streams = STREAMS
 kernels.move = move_loop
 kernels.pad_boxes = pad_boxes
+kernels.try_adding_series = try_adding_series
 kernels.functions[<int>steps.RUNS] = move_runs
 kernels.functions[<int>steps.ITEMS] = move_items
 kernels.functions[<int>steps.GATHER_GROUPS] = gather_groups

@@ -54,12 +54,11 @@ cdef struct PaddedBox:
     Py_ssize_t first_row  # These two are not used if a box has a single row.
     Py_ssize_t end_row
 
-# Boxes that follow each other in the packed array, and share one job.
+# Pasted boxes that follow each other in the source, and share one job. The addresses are those of the first.
 cdef struct Series:
     Py_ssize_t count
-    const Py_ssize_t* starts  # Of each in its array. The addresses are those of the first.
-    Py_ssize_t step  # From each to the next in the packed array.
-    bint backward  # The packed array is the source.
+    const Py_ssize_t* starts  # Of each in the target.
+    Py_ssize_t step  # From each to the next in the source.
 
 cdef struct Kernels:
     const char* vectors  # Their name.
@@ -71,6 +70,8 @@ cdef struct Kernels:
     # A plain copy with no plan. It takes any loop, and is quick where `needs_no_plan` or `is_fill`.
     void (*move)(const Loop* loop, const Addresses* addresses, bint streams) noexcept nogil
     void (*pad_boxes)(const PaddedShape* shape, const PaddedBox* boxes, int count) noexcept nogil
+    # Converts and adds a whole series, given its first tile, or returns False with nothing written.
+    bint (*try_adding_series)(const Tile* tile, const Series* series) noexcept nogil
 
 
 cdef inline void lengthen_item(Tile* tile) noexcept nogil:
@@ -90,6 +91,5 @@ cdef inline bint suits_memcpy(const char* source, const char* target) noexcept n
 cdef inline void move_to_box(
     const char** source, char** target, const Addresses* first, const Series* series, Py_ssize_t number
 ) noexcept nogil:
-    cdef Py_ssize_t in_array = series.starts[number] - series.starts[0], in_packed = number * series.step
-    source[0] = first.source + (in_packed if series.backward else in_array)
-    target[0] = first.target + (in_array if series.backward else in_packed)
+    source[0] = first.source + number * series.step
+    target[0] = first.target + (series.starts[number] - series.starts[0])

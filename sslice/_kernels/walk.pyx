@@ -143,6 +143,8 @@ cdef void walk_series(const Job* job, const Addresses* addresses, const Series* 
     """Run a job of one tile on many boxes. Setting the tile up once saves a third of a tiny box's time."""
     cdef Tile tile
     start_tile(&tile, job, addresses)
+    if kernels.try_adding_series(&tile, series):
+        return
     for number in range(series.count):
         move_to_box(&tile.source, &tile.target, addresses, series, number)
         tile.ahead = job.ahead

@@ -69,6 +69,25 @@ def test_overlap_add_weighs_each_frame(mode):
     assert_same(audio, expected)
 
 
+@pytest.mark.parametrize(("source", "target"), [("f4", "f4"), ("i2", "f4"), ("f8", "f8"), ("f4", "f8")])
+def test_frames_with_any_coefficients_are_added_in_order(mode, source, target):
+    """A series of frames shares one set-up, so each must start its coefficients again."""
+    rng = np.random.default_rng(SEED)
+    for case in cases(400):
+        count, length, channels = rng.integers([2, 20, 1], [30, 700, 4]).tolist()
+        frames = guarded((count, length, channels), source, at_end=True)
+        frames[:] = rng.normal(scale=100, size=frames.shape)
+        starts = rng.integers(0, 3 * length, count)
+        starts = np.sort(starts) if case % 2 else starts
+        shapes = [(), (channels,), (length, 1), (length, channels)]
+        scale, offset = (rng.normal(size=shapes[which]) for which in rng.integers(4, size=2))
+        options = {"add": True, "dtype": target, "scale": scale, "offset": offset}
+        out = guarded((int(starts.max()) + length, channels), target, at_end=True)
+        out[:] = rng.normal(size=out.shape)
+        expected = references.paste(frames, starts[:, None], [length], out=out.copy(), **options)
+        assert_same(sslice.paste(frames, starts[:, None], [length], out=out, **options), expected, case)
+
+
 def test_dropped_axes_write_to_a_cache():
     keys, cache = np.arange(1, 25).reshape(2, 3, 4), np.zeros((2, 3, 5, 4), int)
     expected = cache.copy()

@@ -32,6 +32,11 @@ cdef enum Loading:
     PICKED_UNSIGNED  # The pattern puts an element at the bottom of its lane.
     PICKED_SIGNED  # It puts it at the top, from where a shift extends its sign.
 
+cdef enum Coefficients:
+    ANY_COEFFICIENTS
+    UNIFORM  # If there is a scale or an offset, there is one of each, which may change nothing.
+    WEIGHTS  # Each element has its own scale, as under a window. There is no offset and no clip.
+
 # The constants that each copy of the loop is compiled for. NOT_A_NUMBER stands for any dtype.
 cdef struct Form:
     Number work
@@ -39,7 +44,7 @@ cdef struct Form:
     Number loaded
     Number stored
     bint adds  # The block is added to the target, whose dtype is the work type.
-    bint uniform  # If there is a scale or an offset, there is one of each, which may change nothing.
+    Coefficients coefficients
 
 
 cdef inline Vector filled(bint doubles, double value) noexcept nogil:
@@ -58,11 +63,13 @@ cdef inline void apply_coefficient(
 ) noexcept nogil:
     cdef bint doubles = form.work == FLOAT64
     cdef int i, vectors = WIDE if doubles else NARROW
-    if stretch.varies[which] and not form.uniform:
+    if form.coefficients == WEIGHTS and which == OFFSET:
+        return
+    if form.coefficients == WEIGHTS or (stretch.varies[which] and form.coefficients != UNIFORM):
         values = stretch.values[which] + phase * (8 if doubles else 4)
         for i in range(vectors):
             block[i] = combine(doubles, which, block[i], load(values + i * VECTOR))
-    elif stretch.values[which] or form.uniform:
+    elif stretch.values[which] or form.coefficients == UNIFORM:
         for i in range(vectors):
             block[i] = combine(doubles, which, block[i], first)
 
@@ -91,9 +98,10 @@ cdef inline void convert_blocks(
     cdef bint floats = form.work in (FLOAT32, FLOAT64), wide = form.work in (INT64, FLOAT64)
     cdef Number loaded = conversion.source if form.loaded == NOT_A_NUMBER else form.loaded
     cdef Number stored = conversion.target if form.stored == NOT_A_NUMBER else form.stored
-    cdef bint rounds_once = conversion.rounds_once, clips = conversion.clips
+    cdef bint weighs = form.coefficients == WEIGHTS
+    cdef bint rounds_once = conversion.rounds_once, clips = conversion.clips and not weighs
     cdef Stretch stretch = given[0]
-    cdef bint scaled = stretch.values[SCALE] != NULL or stretch.values[OFFSET] != NULL
+    cdef bint scaled = weighs or stretch.values[SCALE] != NULL or stretch.values[OFFSET] != NULL
     cdef Limits limits = limits_of(form.work, conversion)
     cdef Vector scale = splat(wide, stretch.values[SCALE]) if stretch.values[SCALE] else filled(wide, 1.0)
     cdef Vector offset = splat(wide, stretch.values[OFFSET]) if stretch.values[OFFSET] else filled(wide, -0.0)
@@ -113,6 +121,8 @@ cdef inline void convert_blocks(
         offsets[i][1] = work.pattern.taps[i][0].offsets[1]
 
     cdef Py_ssize_t source_bytes = per_block * work.items.source, target_bytes = per_block * work.items.target
+    if weighs:  # Its elements are of the work type on both sides, and constants spare it registers.
+        source_bytes = target_bytes = vectors * VECTOR
     cdef Py_ssize_t left, phase = stretch.phase, ahead = work.ahead
     # To prefetch after a block's first line.
     cdef Py_ssize_t further_bytes = source_bytes - LINE if ahead else 0
@@ -122,6 +132,9 @@ cdef inline void convert_blocks(
     for run in range(work.runs.count):
         source = work.source + run * work.runs.source
         target = work.target + run * work.runs.target
+        if form.adds and work.starts:
+            target = work.target + (work.starts[run] - work.starts[0])
+            phase = stretch.phase
         left = work.items.count
         has_stepped_back = False
         for i in range(vectors if form.adds and left % BLOCK else 0):
@@ -177,5 +190,5 @@ cdef inline void convert_blocks(
                 phase -= back
                 left = per_block
                 has_stepped_back = True
-            phase -= stretch.span if phase >= stretch.span and not form.uniform else 0
+            phase -= stretch.span if phase >= stretch.span and form.coefficients != UNIFORM else 0
         phase -= stretch.span if phase >= stretch.span else 0

@@ -59,9 +59,9 @@ cdef inline bint try_dtype(Number work, bint loading, Number number, Arguments g
     if not has_copy(work, number, loading) or number != (conversion.source if loading else conversion.target):
         return False
     if loading:
-        convert_as(Form(work, IN_ORDER, number, work, False, True), given)
+        convert_as(Form(work, IN_ORDER, number, work, False, UNIFORM), given)
     else:
-        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, number, False, True), given)
+        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, number, False, UNIFORM), given)
     return True
 
 
@@ -83,22 +83,28 @@ cdef inline bint try_each_dtype(Number work, bint loading, Arguments given) noex
     )
 
 
+cdef inline bint only_weighs(Arguments given) noexcept nogil:
+    return given.stretch.varies[SCALE] and not given.stretch.values[OFFSET] and not given.conversion.clips
+
+
 cdef inline void convert_in(Number work, Arguments given) noexcept nogil:
     cdef Number target = given.conversion.target
     cdef bint stores_lanes = target == work or (is_integer(work) and target == work + 1)  # signed or not
     if not is_integer(work) and given.conversion.adds:
-        if given.conversion.source == work:
-            convert_as(Form(work, IN_ORDER, work, work, True, False), given)
+        if given.conversion.source == work and only_weighs(given):
+            convert_as(Form(work, IN_ORDER, work, work, True, WEIGHTS), given)
+        elif given.conversion.source == work:
+            convert_as(Form(work, IN_ORDER, work, work, True, ANY_COEFFICIENTS), given)
         else:
-            convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, work, True, False), given)
+            convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, work, True, ANY_COEFFICIENTS), given)
         return
     if not (given.stretch.varies[SCALE] or given.stretch.varies[OFFSET]):
         if try_each_dtype(work, True, given) if stores_lanes else try_each_dtype(work, False, given):
             return
     if work == FLOAT32 and given.conversion.source == UINT8 and target == FLOAT32:  # Pixels keep their order.
-        convert_as(Form(work, IN_ORDER, UINT8, FLOAT32, False, False), given)
+        convert_as(Form(work, IN_ORDER, UINT8, FLOAT32, False, ANY_COEFFICIENTS), given)
     elif not is_integer(work):  # Integers have no varying coefficients, and a copy for every dtype.
-        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False, False), given)
+        convert_as(Form(work, IN_ORDER, NOT_A_NUMBER, NOT_A_NUMBER, False, ANY_COEFFICIENTS), given)
 
 
 cdef void convert_runs(const Conversion* conversion, const Stretch* stretch, const Runs* runs) noexcept nogil:
@@ -121,11 +127,11 @@ cdef void convert_runs(const Conversion* conversion, const Stretch* stretch, con
 cdef inline void convert_picked_as(Loading loading, Arguments given) noexcept nogil:
     cdef Number stored = given.conversion.target
     if stored == FLOAT32:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT32, False, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT32, False, UNIFORM), given)
     elif stored == FLOAT16:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT16, False, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, FLOAT16, False, UNIFORM), given)
     else:
-        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, NOT_A_NUMBER, False, True), given)
+        convert_as(Form(FLOAT32, loading, NOT_A_NUMBER, NOT_A_NUMBER, False, UNIFORM), given)
 
 
 cdef void convert_picked_runs(

@@ -31,6 +31,7 @@ cdef struct Runs:
     Axis items  # An item is one element, unless the pattern says otherwise.
     Axis runs
     Py_ssize_t ahead
+    const Py_ssize_t* starts  # If set, a sum's runs are the boxes of a Series, which share the stretch.
     const Pattern* pattern  # This and the next two are set only where each block is picked from the source.
     Lines lines
     int picked_size  # The bytes in an element of the source.
