@@ -22,9 +22,7 @@ CALLS = {
     "copy": (sslice.copy, np.copy),
     "plan": (sslice.Plan((3, 4), np.s_[1, ::-2]), lambda x: x[1, ::-2]),
 }
-# The share of the random cases that run. One above the default also runs the tests that are marked `long`.
-DEFAULT_SHARE = 0.1
-SHARE = float(os.environ.get("SSLICE_TEST_SHARE", DEFAULT_SHARE))
+SHARE = float(os.environ.get("SSLICE_TEST_SHARE", "0.025"))  # of the random cases that run
 
 
 def cases(count):

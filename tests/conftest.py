@@ -6,11 +6,12 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from arrays import DEFAULT_SHARE, SHARE
+from arrays import SHARE
 from machine import machine
 
 import sslice
 
+LONG_SHARE = 0.125  # from this share up, the tests that are marked `long` run too
 MODES = {
     "one thread": {"threads": 1},
     "threads": {"threads": 4},
@@ -62,7 +63,7 @@ def pytest_collection_finish():
 
 
 def pytest_collection_modifyitems(config, items):
-    is_long_form = SHARE > DEFAULT_SHARE or config.getoption("--long")
+    is_long_form = SHARE >= LONG_SHARE or config.getoption("--long")
     for item in items:
         if "python" in item.fixturenames:
             item.add_marker(pytest.mark.process)

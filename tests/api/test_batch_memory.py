@@ -30,6 +30,7 @@ def extra_bytes(python, setup, call):
     return int(python(script, OMP_NUM_THREADS="1"))
 
 
+@pytest.mark.long
 @pytest.mark.footprint
 @pytest.mark.parametrize("row", ["np.ones(length, int)", "[1] * length"], ids=["arrays", "lists"])
 def test_an_input_of_a_stack_takes_a_few_words(python, row):
@@ -37,6 +38,7 @@ def test_an_input_of_a_stack_takes_a_few_words(python, row):
     assert extra_bytes(python, setup, "stack(rows, pad=0, out=out)") < 16 * WORD * COUNT
 
 
+@pytest.mark.long
 @pytest.mark.footprint
 @pytest.mark.parametrize(
     "call",
@@ -69,6 +71,7 @@ def test_each_combination_of_flips_takes_no_plan_of_its_own(python):
     assert extra_bytes(python, setup, "crop(x, begin, x.shape, flip=flip, out=out)") < limit
 
 
+@pytest.mark.long
 @pytest.mark.footprint
 @pytest.mark.parametrize(
     "call",

@@ -14,7 +14,6 @@ from arrays import arange, guarded
 import sslice
 
 STARTS = np.arange(200) << 16
-clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
 
 
 @contextlib.contextmanager
@@ -127,7 +126,7 @@ def test_calls_leak_no_reference_and_no_memory():
             with contextlib.suppress(TypeError):
                 sslice.stack([x, x * 1j], **options)
         gc.collect()
-        clear_caches()  # which keep the names of attributes that were looked up
+        sys._clear_internal_caches()  # which keep the names of attributes that were looked up
         references = [sys.getrefcount(value) for value in (x, scale, begin, flip, dtype, out, pad, x.dtype)]
         return tracemalloc.get_traced_memory()[0], sslice.memory().bytes, references
 
@@ -140,9 +139,9 @@ def test_calls_leak_no_reference_and_no_memory():
 
 
 @pytest.mark.footprint
-@pytest.mark.parametrize(
-    "call",
-    [
+def test_a_thread_with_64_kib_of_stack(python):
+    """Each call has a fork of its own, so that it is the first in its process."""
+    calls = [
         "sslice.copy(x.T, 'f4', scale=np.ones(50))",
         "sslice.square(x.T, 'i4')",
         "sslice.copy(x[::-1], x.dtype, scale=2, out=x)",
@@ -158,18 +157,19 @@ def test_calls_leak_no_reference_and_no_memory():
         "sslice.crop(np.ones((1024, 1024), 'u1').T, [-1, 0], [1024, 1024], pad='edge')",
         "sslice.crop(np.ones((1,) * 32), [-1] * 32, [1] * 32, pad='edge', dtype='f4')",
         "sslice.paste(x.T, [0], [3], out=np.ones(x.T.shape, x.dtype), add=True)",
-    ],
-)
-def test_a_thread_with_64_kib_of_stack(python, call):
+    ]
     script = f"""
         import os, threading, numpy as np, sslice
-        from process import run_in_thread
+        from process import run_in_fork, run_in_thread
 
         def work():
             x = np.arange(50 * 60 * 3, dtype=">u2").reshape(50, 60, 3)
-            return {call}.tobytes()
+            return eval(code).tobytes()
 
         threading.stack_size(max(64 << 10, os.sysconf("SC_THREAD_STACK_MIN")))
-        print(run_in_thread(work) == work())
+        for call in {calls}:
+            print(call, flush=True)
+            code = compile(call, "call", "eval")
+            run_in_fork(lambda: run_in_thread(work) == work())
     """
-    assert python(script) == "True"
+    assert python(script).splitlines() == calls

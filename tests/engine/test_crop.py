@@ -89,6 +89,7 @@ def test_random_boxes(mode, lengths, most_axes, longest, most_boxes, count):
         check_result_and_out(rng, call, cropped(x, begin, size, axes, flip, pad, how), note)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("at_end", [False, True])
 @pytest.mark.parametrize("pad", [None, 7, *MODES])
 def test_nothing_outside_the_buffers_is_touched(mode, pad, at_end):

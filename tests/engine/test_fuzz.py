@@ -17,6 +17,7 @@ def test_random_calls_agree_with_numpy(operation):
         ComparedCase(SEED, number, Options(operations=(operation,))).check()
 
 
+@pytest.mark.long
 @pytest.mark.process
 def test_large_calls_agree_with_numpy():
     for number in cases(10):

@@ -70,6 +70,7 @@ def test_changes_of_layout(mode, dtype):
                 check(rng, sslice.copy, view, view)
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("dtype", ["u1", "f4", "c16"])
 def test_many_short_axes(mode, dtype):
     rng = np.random.default_rng(SEED)

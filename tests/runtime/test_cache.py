@@ -51,6 +51,7 @@ def test_it_holds_twice_the_most_that_was_alive(alive, mib):
     assert grown < 2.3 * sslice.memory().peak_bytes
 
 
+@pytest.mark.long
 @pytest.mark.footprint
 @pytest.mark.parametrize(
     "batches",
